@@ -9,10 +9,11 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
 from transduct.blocks import memory
-from transduct.blocks.distances import mean_distance, nearest_neighbors, squared_distances
+from transduct.blocks.distances import mean_distance, squared_distances
 from transduct.blocks.grams import nystroem
 from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.blocks.kernels import Kernel, make_kernel
+from transduct.blocks.neighbors import nearest_neighbors
 
 RNG = np.random.default_rng(0)
 X, Z = RNG.normal(size=(30, 4)), RNG.normal(size=(7, 4))
@@ -30,6 +31,30 @@ def test_neighbours_in_batches(monkeypatch):
     whole = nearest_neighbors(X, 3)[0]
     monkeypatch.setattr(memory, "_BATCH_ENTRIES", 100)
     assert_array_equal(nearest_neighbors(X, 3)[0], whole)
+
+
+WIDE_ROWS = {
+    "spread": lambda rng: rng.normal(size=(400, 130)),
+    "tied": lambda rng: 1.0 * (rng.random((400, 130)) < 0.03),
+    "repeated": lambda rng: rng.normal(size=(40, 130))[rng.integers(40, size=400)],
+    "closer than single precision": lambda rng: (
+        rng.normal(size=(10, 130))[rng.integers(10, size=400)] + 1e-4 * rng.normal(size=(400, 130))
+    ),
+    "beyond single precision": lambda rng: 1e60 * rng.normal(size=(400, 130)),
+}
+
+
+@pytest.mark.parametrize("kind", WIDE_ROWS)
+@pytest.mark.parametrize("own", [True, False])
+def test_the_single_precision_shortlist_loses_no_neighbour(kind, own):
+    rows = WIDE_ROWS[kind](np.random.default_rng(0))
+    queries = rows if own else rows[:120] + rows[120:240]
+    D2 = cdist(queries, rows, "sqeuclidean")
+    np.fill_diagonal(D2, np.inf if own else D2.diagonal())
+    neighbors, d2 = nearest_neighbors(queries, 4, None if own else rows)
+    assert_allclose(d2, np.sort(D2)[:, :4], rtol=1e-5)
+    if own or kind != "closer than single precision":  # a far query is equally far from a clump
+        assert_array_equal(neighbors, np.argsort(D2, kind="stable")[:, :4])
 
 
 def test_an_offset_costs_no_digits():

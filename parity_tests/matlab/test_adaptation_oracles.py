@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from support import need
-from transduct.blocks.distances import nearest_neighbors
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.experiments.protocols.baselines.oracles import oracles
 
 pytestmark = pytest.mark.paper("baselines")

@@ -9,13 +9,14 @@ from scipy import linalg, sparse
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
 from transduct.baselines.final_classifier import pseudo_labels, source_labels
-from transduct.blocks.distances import nearest_neighbors, squared_distances, squared_norms
+from transduct.blocks.distances import squared_distances, squared_norms
 from transduct.blocks.grams import draw_landmarks, kernel_expansion, nystroem
 from transduct.blocks.graphs import laplacian, symmetric_graph
 from transduct.blocks.kernels import gaussian, make_kernel
 from transduct.blocks.labels import one_hot
 from transduct.blocks.memory import dense, require_memory
 from transduct.blocks.mmd import mmd_factor
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.blocks.subspaces import domain_subspaces, geodesic, geodesic_flow_factor
 from transduct.inputs import TrainingSet
 from transduct.matlab.stats import normr

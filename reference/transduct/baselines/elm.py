@@ -7,13 +7,13 @@ from scipy import linalg
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.grams import kernel_expansion
 from transduct.blocks.graphs import knn_graph, laplacian, symmetric_graph
 from transduct.blocks.hidden import HiddenLayer
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_against_rest
 from transduct.blocks.memory import require_memory
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.matlab.random import rand
 from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE, one_of

@@ -9,8 +9,8 @@ from sklearn.utils.validation import has_fit_parameter
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
 from transduct.baselines.supervised import SVM, NearestNeighbor
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.labels import one_hot
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.inputs import TrainingSet
 
 

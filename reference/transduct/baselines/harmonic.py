@@ -6,10 +6,10 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.graphs import heat_weights, heat_width, symmetric_graph
 from transduct.blocks.harmonic import harmonic_extension, harmonic_solution, neighbor_mean
 from transduct.blocks.labels import one_hot
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.parameters import FLAG
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
-from transduct.blocks.distances import nearest_neighbors, squared_distances
+from transduct.blocks.distances import squared_distances
 from transduct.blocks.memory import batches
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.solvers.svm import SVM
 
 __all__ = ["SVM", "NearestNeighbor"]

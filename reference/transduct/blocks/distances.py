@@ -1,14 +1,14 @@
-"""Euclidean distances and nearest neighbours, for dense and sparse rows."""
+"""Euclidean distances, for dense and sparse rows."""
 
 import numpy as np
 from scipy import sparse
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import batches, dense
+from transduct.blocks.memory import dense
 
 #: Squared distances closer than this, relative to the rows' squared lengths, are rounding apart.
-_ROUNDING = 1e-13
+ROUNDING = 1e-13
 _ROWS_FOR_MEAN_DISTANCE = 3000
 
 
@@ -31,7 +31,7 @@ def inner_products(X: Matrix, Z: Matrix) -> Array:
     return np.ascontiguousarray(dense(X @ Z.T))
 
 
-def _near_origin(X: Matrix, Z: Matrix) -> tuple[Matrix, Matrix]:
+def near_origin(X: Matrix, Z: Matrix) -> tuple[Matrix, Matrix]:
     """Shift dense rows by Z's mean, so that |x|^2 + |z|^2 - 2x'z loses no digits to an offset."""
     if sparse.issparse(X) or sparse.issparse(Z):
         return X, Z
@@ -41,12 +41,13 @@ def _near_origin(X: Matrix, Z: Matrix) -> tuple[Matrix, Matrix]:
 
 
 @compiled()
-def _products_to_distances(P: Array, x2: Array, z2: Array) -> Array:
+def products_to_distances(P: Array, x2: Array, z2: Array) -> Array:
+    """Overwrite inner products with squared distances, given the rows' squared lengths."""
     for i in range(P.shape[0]):
         for j in range(P.shape[1]):
             lengths = x2[i] + z2[j]
             d2 = lengths - 2.0 * P[i, j]
-            P[i, j] = d2 if d2 > _ROUNDING * lengths else 0.0
+            P[i, j] = d2 if d2 > ROUNDING * lengths else 0.0
     return P
 
 
@@ -55,17 +56,17 @@ def squared_distances(X: Matrix, Z: Matrix | None = None) -> Array:
 
     Equal rows are at distance exactly 0.
     """
-    X, Z = _near_origin(X, X if Z is None else Z)
-    return _products_to_distances(inner_products(X, Z), squared_norms(X), squared_norms(Z))
+    X, Z = near_origin(X, X if Z is None else Z)
+    return products_to_distances(inner_products(X, Z), squared_norms(X), squared_norms(Z))
 
 
 def total_variance(X: Matrix) -> float:
     """Return the mean squared distance of the rows from their mean, or 1 if they are all equal."""
-    X, _ = _near_origin(X, X)
+    X, _ = near_origin(X, X)
     mean = column_means(X)
     second_moment = squared_norms(X).mean()
     variance = second_moment - mean @ mean
-    return float(variance) if variance > _ROUNDING * second_moment else 1.0
+    return float(variance) if variance > ROUNDING * second_moment else 1.0
 
 
 def mean_distance(X: Matrix, D2: Array | None = None) -> float:
@@ -90,62 +91,3 @@ def _sum_of_roots(D2: Array) -> float:
         for j in range(i):
             total += np.sqrt(D2[i, j])
     return total
-
-
-@compiled()
-def _k_smallest(D2: Array, k: int, first_row: int, x2: Array) -> tuple[Array, Array]:
-    """Select by insertion. A later column displaces an earlier one only if clearly nearer."""
-    nearest = np.zeros((D2.shape[0], k), dtype=np.int64)
-    lengths = np.full((D2.shape[0], k), np.inf)
-    for i in range(D2.shape[0]):
-        itself = first_row + i if first_row >= 0 else -1
-        worst = np.inf
-        for j in range(D2.shape[1]):
-            if D2[i, j] >= worst or j == itself:
-                continue
-            padded = D2[i, j] + _ROUNDING * (x2[i] + D2[i, j])
-            place = k
-            while place > 0 and padded < lengths[i, place - 1]:
-                if place < k:
-                    lengths[i, place] = lengths[i, place - 1]
-                    nearest[i, place] = nearest[i, place - 1]
-                place -= 1
-            if place < k:
-                lengths[i, place], nearest[i, place] = D2[i, j], j
-                worst = lengths[i, k - 1]
-    return nearest, lengths
-
-
-def nearest_neighbors(
-    X: Matrix, k: int, among: Matrix | None = None, D2: Array | None = None
-) -> tuple[Array, Array]:
-    """Find each row's ``k`` nearest rows, the lowest index first on a tie, as MATLAB does.
-
-    Parameters
-    ----------
-    X : array or sparse matrix of shape (n, d)
-    k : int
-        Capped by the number of candidates.
-    among : array or sparse matrix of shape (m, d), optional
-        The candidates. By default they are the other rows of ``X``.
-    D2 : ndarray of shape (n, m), optional
-        The squared distances, if the caller has them. Otherwise they are made in batches.
-
-    Returns
-    -------
-    indices, squared_distances : ndarray of shape (n, k)
-        Nearest first.
-    """
-    X, Z = _near_origin(X, X if among is None else among)
-    x2, z2 = squared_norms(X), squared_norms(Z)
-    k = min(k, Z.shape[0] - (among is None))
-    indices = np.empty((X.shape[0], k), dtype=np.int64)
-    lengths = np.empty((X.shape[0], k))
-    for rows in batches(X.shape[0], Z.shape[0]) if k else ():
-        if D2 is None:
-            block = _products_to_distances(inner_products(X[rows], Z), x2[rows], z2)
-        else:
-            block = D2[rows]
-        first_row = rows.start if among is None else -1
-        indices[rows], lengths[rows] = _k_smallest(block, k, first_row, x2[rows])
-    return indices, lengths

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import nearest_neighbors
+from transduct.blocks.neighbors import nearest_neighbors
 
 
 def heat_width(squared_lengths: Array) -> float:

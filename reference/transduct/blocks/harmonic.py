@@ -8,8 +8,8 @@ from scipy.sparse.linalg import cg
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.graphs import heat_weights, laplacian
+from transduct.blocks.neighbors import nearest_neighbors
 
 
 def harmonic_solution(W: Matrix, labeled: Array, Y: Array) -> Array:

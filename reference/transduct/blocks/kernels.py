@@ -51,7 +51,8 @@ def _centred_products(X: Matrix, Z: Matrix, origin: Array | None) -> Array:
     if origin is None:
         return inner_products(X, Z)
     if not (sparse.issparse(X) or sparse.issparse(Z)):
-        return inner_products(X - origin, Z - origin)
+        centred = X - origin  # BLAS does half the work if it gets the same array twice
+        return inner_products(centred, centred if Z is X else Z - origin)
     K = inner_products(X, Z)  # subtracting the origin would fill a sparse matrix
     K -= (X @ origin)[:, None]
     K -= Z @ origin - origin @ origin

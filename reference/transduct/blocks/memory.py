@@ -12,6 +12,8 @@ from transduct._types import Array, Matrix
 
 _ALWAYS_FITS = 2**25  # bytes; asking the system takes longer than a job this small
 _BATCH_ENTRIES = 2**22
+_CACHED_ENTRIES = 2**17
+_BLAS_ROWS = 128
 
 
 def available_memory() -> float:
@@ -57,3 +59,12 @@ def batches(n_rows: int, width: int) -> Iterator[slice]:
     """Cut ``n_rows`` rows into slices such that a slice by ``width`` doubles is about 32 MB."""
     step = max(_BATCH_ENTRIES // max(width, 1), 1)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def strips(n_rows: int, width: int, depth: int) -> Iterator[slice]:
+    """Cut the rows of a matrix product into batches that stay in the processor's cache.
+
+    BLAS copies the right factor, of ``depth`` by ``width``, for each. So none is much smaller.
+    """
+    step = max(_CACHED_ENTRIES // max(width, 1), _BLAS_ROWS, depth // 2)
+    return batches(n_rows, max(width, _BATCH_ENTRIES // step))

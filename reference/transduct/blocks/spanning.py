@@ -5,8 +5,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import nearest_neighbors, squared_distances, total_variance
+from transduct.blocks.distances import squared_distances, total_variance
 from transduct.blocks.memory import batches
+from transduct.blocks.neighbors import nearest_neighbors
 
 _CANDIDATES = 16
 

@@ -13,12 +13,12 @@ from scipy.special import softmax
 from sklearn.preprocessing import StandardScaler, normalize
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.grams import kernel_expansion, nystroem
 from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.blocks.kernels import Kernel
 from transduct.blocks.labels import one_hot
 from transduct.blocks.memory import dense
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.selection.candidates import class_targets
 from transduct.selection.shift import reweigh
 from transduct.selection.views import View, column_floors, principal_axes, stack

@@ -13,17 +13,13 @@ from scipy import linalg
 from sklearn.svm import SVC
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import (
-    column_means,
-    nearest_neighbors,
-    squared_distances,
-    total_variance,
-)
+from transduct.blocks.distances import column_means, squared_distances, total_variance
 from transduct.blocks.grams import kernel_expansion
 from transduct.blocks.graphs import heat_weights, heat_width, laplacian, symmetric_graph
 from transduct.blocks.harmonic import neighbor_mean
 from transduct.blocks.kernels import Kernel, gaussian
 from transduct.blocks.labels import one_hot
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.selection.splitters import LabeledKFold
 from transduct.selection.views import View
 from transduct.solvers.svm import SVM

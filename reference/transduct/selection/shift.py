@@ -7,9 +7,9 @@ from scipy import optimize, sparse
 from sklearn.preprocessing import StandardScaler
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_hot
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.selection.views import stack
 
 #: A gap of more than this many standard errors is taken as real.

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.hidden import HiddenRows
 from transduct.blocks.labels import one_hot
 from transduct.blocks.memory import batches
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.inputs import TrainingSet
 from transduct.papers.jtelm import equations as eq
 from transduct.papers.jtelm.fast import FastSteps

@@ -13,8 +13,8 @@ from scipy import linalg
 from scipy.sparse import csgraph
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.mmd import marginal_vector
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.blocks.spanning import adjacency, spanning_tree
 
 

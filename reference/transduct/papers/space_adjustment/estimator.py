@@ -11,9 +11,9 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
-from transduct.blocks.distances import nearest_neighbors
 from transduct.blocks.graphs import heat_width
 from transduct.blocks.harmonic import neighbor_mean
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.inputs import TrainingSet
 from transduct.papers.space_adjustment import equations as eq
 from transduct.papers.space_adjustment.fast import fast_step

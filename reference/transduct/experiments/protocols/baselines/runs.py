@@ -16,7 +16,7 @@ from transduct.baselines.reweighting import KLIEP, KMM
 from transduct.baselines.subspaces import CORAL, GFK, SubspaceAlignment
 from transduct.baselines.supervised import SVM, NearestNeighbor
 from transduct.baselines.transfer_components import JDA, TCA, TJM
-from transduct.blocks.distances import nearest_neighbors
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.datasets.domains import TASKS, load_task
 from transduct.datasets.splits import hide_labels
 from transduct.experiments.experiment import Outcome, Run, fit_and_score
