@@ -120,6 +120,8 @@ def test_coral_equals_the_formula_with_matrix_roots(d):
     Rs, Rt = (linalg.sqrtm(np.cov(rows.T) + 0.3 * np.eye(d)).real for rows in (Xs, Xt))
     expected = (Xs - Xs.mean(axis=0)) @ np.linalg.solve(Rs, Rt) + Xt.mean(axis=0)
     assert_allclose(CORAL(0.3).fit_transform(X, y), np.vstack([expected, Xt]), atol=1e-9)
+    from_sparse = CORAL(0.3).fit_transform(sparse.csr_array(X), y)
+    assert_allclose(from_sparse, np.vstack([expected, Xt]), atol=1e-9)
 
 
 def test_full_subspaces_leave_distances_alone():

@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 
 from transduct.blocks.mmd import marginal_vector, mmd_factor, squared_mmd
 from transduct.blocks.subspaces import (
+    eigenpairs_until,
     geodesic,
     geodesic_flow_factor,
     leading_eigenpairs,
@@ -89,3 +90,13 @@ def test_pencil_equals_lapacks(r, diagonal):
     assert_allclose(1 / values, linalg.eigvalsh(B, left)[::-1][:5])
     assert_allclose(left @ A, B @ A * values, atol=1e-8)
     assert_allclose(np.linalg.norm(A, axis=0), 1)
+
+
+@given(seeds, st.integers(1, 40))
+def test_eigenpairs_until_the_first_that_is_negative(seed, n):
+    A = np.random.default_rng(seed).normal(size=(n, n))
+    A += A.T
+    values, V = eigenpairs_until(A, lambda all_values: int(np.sum(all_values > 0)))
+    assert_allclose(values, [v for v in linalg.eigvalsh(A)[::-1] if v > 0], atol=1e-12)
+    assert_allclose(A @ V, V * values, atol=1e-12)
+    assert_allclose(V.T @ V, np.eye(len(values)), atol=1e-12)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import linalg, stats
+from scipy import linalg, sparse, stats
 from scipy.spatial.distance import cdist, pdist
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
@@ -42,6 +42,15 @@ def test_lresvm_without_the_nuclear_norm_is_logistic_regression():
     peer.fit(with_constant(X[rows]), (rows == 4).astype(int))
     expected = peer.predict_proba(with_constant(X))[:, 1]
     np.testing.assert_allclose(model.exemplar_probabilities(X)[:, 4], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_lresvm_is_the_same_in_a_wider_space(container):
+    embedding = linalg.qr(np.random.default_rng(0).normal(size=(90, X.shape[1])), mode="economic")
+    wide = container(X @ embedding[0].T + 1)
+    expected = LRESVM(tol=1e-13).fit(Xs, ys).exemplar_probabilities(X)
+    model = LRESVM(tol=1e-13).fit(wide, hidden(y, labeled))
+    np.testing.assert_allclose(model.exemplar_probabilities(wide), expected, atol=1e-5)
 
 
 def test_low_rank_penalty_is_the_minimum_over_f():

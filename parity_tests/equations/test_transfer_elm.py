@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.sparse import csgraph
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import kneighbors_graph
@@ -10,6 +12,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from stationarity import assert_stationary
 from support import blobs, hidden
 from transduct.baselines import AELM, DAELM, ELM, SSELM, TELMOWA, CdELM
+from transduct.baselines.elm import graph_scatter
+from transduct.blocks.graphs import knn_graph
 
 pytestmark = pytest.mark.paper("zang2023")
 
@@ -126,3 +130,19 @@ def test_aelm_scores_by_reconstruction_and_never_sees_the_target(n_nodes):
         np.testing.assert_allclose(model.fitted_scores_[:, j], -errors)
     blind = AELM(2.0, n_nodes=n_nodes).fit(X[source], y[source])
     np.testing.assert_allclose(blind.decision_function(X), model.fitted_scores_)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_aelm_on_more_columns_than_rows(container):
+    wide = np.random.default_rng(0).poisson(0.3, (80, 200)) * 1.0
+    model = AELM(2.0, n_nodes=20).fit(container(wide), hidden(y, source))
+    H, centred, own = model.hidden_layer_(wide), wide - wide[source].mean(axis=0), source & (y == 1)
+    Z = np.hstack([centred, H @ regress(H[source], centred[source], 2)])
+    errors = np.sum((Z - H @ regress(H[own], Z[own], 2)) ** 2, axis=1)
+    np.testing.assert_allclose(model.fitted_scores_[:, 1], -errors)
+
+
+def test_the_graph_term_across_several_panels():
+    H, W = np.random.default_rng(0).normal(size=(80, 300)), knn_graph(X, 4)
+    L = csgraph.laplacian(W.toarray(), normed=True)
+    np.testing.assert_allclose(graph_scatter(H, W, 3), H.T @ L @ L @ L @ H, atol=1e-10)

@@ -18,8 +18,10 @@ RNG = np.random.default_rng(0)
 X = RNG.normal(size=(70, 2))
 
 
-def test_path_lengths_among_training_rows_and_from_an_unseen_one():
-    D = cdist(X, X)
+@pytest.mark.parametrize(("n", "d"), [(4, 2), (70, 2), (300, 3), (300, 12)])
+def test_path_lengths_among_training_rows_and_from_an_unseen_one(n, d):
+    rows = np.random.default_rng(0).normal(size=(n, d)) / d
+    D = cdist(rows, rows)
     lengths = path_distances(D[1:, 1:], 3)[1]
     assert_allclose(lengths, shortest_path(np.expm1(3 * D[1:, 1:])))
     unseen = path_distances(D[:1, 1:], 3, lengths)[1]

@@ -14,7 +14,7 @@ COMPILE = """
 import numpy as np
 from transduct.blocks import distances
 assert distances.squared_distances(np.eye(2))[0, 1] == 2
-print(len(distances._products_to_distances.stats.cache_hits))
+print(len(distances.products_to_distances.stats.cache_hits))
 """
 
 CAPPED = """

@@ -1,7 +1,5 @@
 """``python -m transduct`` is the ``transduct`` command."""
 
-import sys
+from transduct.cli import program
 
-from transduct.cli import main
-
-sys.exit(main())
+program()

@@ -19,6 +19,8 @@ from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE, one_of
 from transduct.solvers.ridge import RidgeSystem, weighted_ridge
 
+_PANEL = 128
+
 
 def least_squares(H: Array, T: Array) -> Array:
     """Return ``pinv(H) @ T``, with MATLAB's cut-off for singular values."""
@@ -117,10 +119,15 @@ class ELM(Network):
 
 def graph_scatter(H: Array, W: Matrix, power: int = 1) -> Array:
     r"""Return :math:`H^\top L^p H`, for the normalised Laplacian of the graph ``W``."""
-    L = laplacian(W, normalized=True)
-    for _ in range(power // 2):
-        H = L @ H
-    return H.T @ (L @ H if power % 2 else H)
+    L, G = laplacian(W, normalized=True), np.empty((H.shape[1],) * 2)
+    for start in range(0, len(G), _PANEL):  # G is symmetric, so each panel starts at the diagonal
+        panel = slice(start, start + _PANEL)
+        smoothed = H[:, panel]
+        for _ in range(power):
+            smoothed = L @ smoothed
+        G[start:, panel] = H[:, start:].T @ smoothed
+        G[panel, start:] = G[start:, panel].T
+    return G
 
 
 class SSELM(Network):

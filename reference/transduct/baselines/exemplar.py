@@ -4,15 +4,15 @@ import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import linalg
-from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import column_means, total_variance
+from transduct.blocks.distances import column_means, squared_norms, total_variance
 from transduct.blocks.grams import kernel_expansion
+from transduct.blocks.hidden import sigmoid
 from transduct.blocks.kernels import make_kernel
-from transduct.blocks.memory import batches, require_memory
+from transduct.blocks.memory import batches, dense, require_memory
+from transduct.blocks.subspaces import coordinates, eigenpairs_until, principal_span
 from transduct.papers.daesvm import equations as eq
 from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble, calibration
 from transduct.parameters import NON_NEGATIVE, POSITIVE
@@ -111,6 +111,11 @@ class ExemplarSVM(ExemplarEnsemble):
         return self._outputs(X) * self._slopes + self._offsets
 
 
+def softplus(Z: Array) -> Array:
+    """Return log(1 + exp(Z)), without overflow and several times as fast as ``np.logaddexp``."""
+    return np.maximum(Z, 0) + np.log1p(np.exp(-np.abs(Z)))
+
+
 def low_rank_penalty(G: Array, lam1: float, lam2: float) -> tuple[float, Array]:
     r"""Return :math:`\min_F \lambda_1 \|F\|_* + \lambda_2 \|F - G\|_F^2` and its gradient in G.
 
@@ -118,7 +123,7 @@ def low_rank_penalty(G: Array, lam1: float, lam2: float) -> tuple[float, Array]:
     :math:`\lambda_1 / 2\lambda_2`, down to 0.
     """
     cut = lam1 / (2 * lam2)
-    squares, V = linalg.eigh(G.T @ G, subset_by_value=(cut**2, np.inf), check_finite=False)
+    squares, V = eigenpairs_until(G.T @ G, lambda values: int(np.sum(values > cut**2)))
     sigma = np.sqrt(squares)  # only those that survive
     rest = G - (G @ V * (1 - cut / sigma)) @ V.T
     return lam1 * np.sum(sigma - cut) + lam2 * np.vdot(rest, rest), 2 * lam2 * rest
@@ -207,16 +212,19 @@ class LRESVM(ExemplarEnsemble):
         rows, classes = data.X[self.exemplars_], self._exemplar_classes
         e, d = rows.shape
         largest = np.bincount(classes).max()
-        floats = d * e + 20 * (d + e) * largest
+        floats = 2 * d * e + 4 * e * min(d, e) + 20 * (min(d, e) + e) * largest
         require_memory(floats, f"Training {e:,} exemplars of {d:,} columns", "Lower max_exemplars.")
         mean, scale = column_means(rows), total_variance(rows) ** -0.5
+        # The weights lie in the span of the rows, so wide rows are trained on in a basis of it.
+        span = principal_span(rows)[1] if d > e else None
+        centred = dense(rows) - mean if span is None else coordinates(rows, mean, span)
+        features = np.column_stack([scale * centred, np.ones(e)])
 
-        self.coef_, self.intercept_, self.n_iter_ = np.empty((d, e)), np.empty(e), 0
+        W, self.n_iter_ = np.empty(features.T.shape), 0
         for c in range(data.n_classes):
-            own = np.flatnonzero(classes == c)
-            W = self._fit_class(rows, mean, scale, own)
-            self.coef_[:, own] = scale * W[:-1]
-            self.intercept_[own] = W[-1] - scale * (mean @ W[:-1])
+            W[:, classes == c] = self._fit_class(features, np.flatnonzero(classes == c))
+        self.coef_ = scale * W[:-1] if span is None else span @ (scale * W[:-1])
+        self.intercept_ = W[-1] - mean @ self.coef_
         if self.n_iter_ >= self.max_iter:
             warnings.warn(
                 f"LRESVM took all {self.max_iter} steps without reaching tol={self.tol:g}. "
@@ -226,30 +234,33 @@ class LRESVM(ExemplarEnsemble):
             )
         return self._finish(data, self._scores(data.X, data.target))
 
-    def _fit_class(self, X: Matrix, mean: Array, scale: float, own: Array) -> Array:
-        """Return the weights of the exemplars ``own`` as columns, with the biases last."""
-        itself = own, np.arange(len(own))
-        cost = np.full((X.shape[0], 1), self.C2)
-        cost[own] = 0
+    def _fit_class(self, X: Array, own: Array) -> Array:
+        """Return the weights of the exemplars ``own`` as columns, for the features ``X``."""
+        positives, negatives = X[own], np.delete(X, own, axis=0)
+        bends = np.empty((2, len(own)))  # the losses' curvatures at the point last evaluated
 
         def objective(W: Array) -> tuple[float, Array]:
-            Z = scale * (X @ W[:-1] - mean @ W[:-1]) + W[-1]
-            P = expit(Z)
-            value, slope = low_rank_penalty(P[own], self.lam1, self.lam2)
-            value += np.vdot(W, W) + self.C1 * np.logaddexp(0, -Z[itself]).sum()
-            value -= np.sum(cost.T @ np.log1p(-np.minimum(P, 1 - 1e-16)))
-            dZ = cost * P
-            dZ[own] = slope * P[own] * (1 - P[own])
-            dZ[itself] -= self.C1 * (1 - P[itself])
-            total = dZ.sum(axis=0)
-            return value, 2 * W + np.vstack([scale * (X.T @ dZ - np.outer(mean, total)), total])
+            Z, Z_negative = positives @ W, negatives @ W
+            G, P = sigmoid(Z.copy()), sigmoid(Z_negative.copy())
+            value, slope = low_rank_penalty(G, self.lam1, self.lam2)
+            value += np.vdot(W, W) + self.C1 * softplus(-Z.diagonal()).sum()
+            value += self.C2 * softplus(Z_negative).sum()
+            dG = G * (1 - G)
+            dZ = slope * dG - np.diag(self.C1 * (1 - G.diagonal()))
+            bends[:] = self.C1 * dG.diagonal(), self.C2 * (P * (1 - P)).mean(axis=0)
+            return value, 2 * W + positives.T @ dZ + self.C2 * (negatives.T @ P)
 
-        # The bias meets every negative in full, so it is far stiffer than the other weights.
-        stiffness = np.append(np.full(X.shape[1], 3.0), 3 + cost.sum() / 8)[:, None]
-        start = np.zeros((len(stiffness), len(own)))
-        W, steps = lbfgs(
-            objective, start, lambda G: G / stiffness, self.max_iter, self.tol * len(own)
-        )
+        squares = squared_norms(negatives.T)[:, None]
+
+        def newton(gradient: Array) -> Array:
+            """Invert a Hessian that is diagonal but for the exemplar's own term, of rank one."""
+            diagonal, x = 2 + squares * bends[1], positives.T
+            u = x / diagonal
+            along = bends[0] * (u * gradient).sum(axis=0) / (1 + bends[0] * (u * x).sum(axis=0))
+            return gradient / diagonal - u * along
+
+        start = np.zeros(positives.T.shape)
+        W, steps = lbfgs(objective, start, newton, self.max_iter, self.tol * len(own))
         self.n_iter_ = max(self.n_iter_, steps)
         return W
 

@@ -97,7 +97,8 @@ class SGF(SubspaceClassifier):
         Phi = np.hstack(self.subspaces_)
 
         y = data.y if self.semi_supervised else source_labels(data)
-        Z, Y = data.X[y >= 0] @ Phi, one_hot(y[y >= 0], data.n_classes)
+        B = np.hstack([path.p, path.q])  # an orthonormal basis of the whole path
+        Z, Y = (data.X @ B)[y >= 0] @ (B.T @ Phi), one_hot(y[y >= 0], data.n_classes)
         self.projection_ = Phi @ partial_least_squares(Z, Y, min(self.n_latent, Z.shape[1]))
         return self._classify(data, self._embed(data.X, data.target))
 

@@ -97,7 +97,8 @@ class LSSA(SubspaceClassifier):
         if n < len(data.y):
             self.approximation_ = f"landmarks chosen among {n:,} of {len(data.y):,} rows"
         D2, target = squared_distances(data.X[rows]), data.target[rows]
-        squared_scales = np.quantile(D2[np.triu(D2 > 0)] if D2.any() else 1.0, QUANTILES)
+        pairs = np.sort(D2[np.triu(D2 > 0)] if D2.any() else [1.0])  # quicker than np.quantile
+        squared_scales = np.interp(QUANTILES * (len(pairs) - 1), np.arange(len(pairs)), pairs)
 
         self.overlap_ = np.zeros(n) if data.target.any() else np.ones(n)
         to_source, to_target = D2[~target], D2[target]

@@ -4,7 +4,7 @@ import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import optimize
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._jit import compiled
@@ -15,30 +15,49 @@ from transduct.blocks.grams import draw_landmarks
 from transduct.blocks.labels import one_against_rest
 from transduct.blocks.losses import hinge
 from transduct.blocks.memory import batches, require_memory
+from transduct.blocks.subspaces import eigenpairs_until
 from transduct.parameters import POSITIVE
 
 _LANDMARKS = 2500
 _STAGES = 11
+_GROUP = 8
 
 
 @compiled(fastmath=True)
 def _shorten(paths: Array, onward: Array, square: bool) -> None:
-    """Let each row of ``paths`` go on through each node in turn.
+    """Let each row of ``paths`` go on through each node, a group of nodes in one pass.
 
     If ``square``, ``onward`` is ``paths`` itself, and this is Floyd-Warshall on the lower triangle.
     """
+    n = len(onward)
     longest = np.array([row.max() for row in paths])
-    for k in range(len(onward)):
-        through = np.append(onward[k, :k], onward[k:, k]) if square else onward[k].copy()
-        to_k = through.copy() if square else paths[:, k].copy()
-        through[k] = 1e305
-        least = through.min()
+    through, start, least = np.empty((_GROUP, n)), np.empty(_GROUP), np.empty(_GROUP)
+    for first in range(0, n, _GROUP):
+        nodes = np.minimum(first + np.arange(_GROUP), n - 1)
+        for a, k in enumerate(nodes):
+            for j in range(n):
+                through[a, j] = onward[j, k] if square and j > k else onward[k, j]
+        for a in range(_GROUP if square else 0):  # the group's paths through its own nodes
+            for b in range(_GROUP):
+                to_a = through[b, nodes[a]]
+                for j in range(n):
+                    through[b, j] = min(through[b, j], to_a + through[a, j])
+        for a, k in enumerate(nodes):
+            least[a] = 1e305
+            for j in range(n):
+                least[a] = min(least[a], through[a, j] if j != k else 1e305)
         for i in range(len(paths)):
-            row, start = paths[i, : i + 1] if square else paths[i, :], to_k[i]
-            if start + least < longest[i]:  # in many dimensions, a detour can seldom pay
+            row, shortest = paths[i, : i + 1] if square else paths[i, :], 1e305
+            for a in range(_GROUP):
+                start[a] = through[a, i] if square else row[nodes[a]]
+                shortest = min(shortest, start[a] + least[a])
+            if shortest < longest[i]:  # in many dimensions, a detour can seldom pay
                 for j in range(len(row)):
-                    row[j] = min(row[j], start + through[j])
-                if k % 32 == 0:
+                    length = row[j]
+                    for a in range(_GROUP):
+                        length = min(length, start[a] + through[a, j])
+                    row[j] = length
+                if first % 256 == 0:
                     longest[i] = row.max()
 
 
@@ -66,13 +85,15 @@ def scaling_map(E: Array) -> Array:
     leaves under a tenth of the trace.
     """
     means = E.mean(axis=0)
-    v, U = linalg.eigh(-(E - means - means[:, None] + means.mean()) / 2, driver="evd")
-    v, U = v[::-1], U[:, ::-1]
-    if v[0] <= 0:  # all rows are equal
+    if not means.any():  # all rows are equal
         return np.zeros((len(E), 1))
-    enough = (v < 0.1 * v[0]) & (1 - np.cumsum(v) / v.sum() < 0.1)
-    k = int(np.argmax(enough | (v < 1e-10 * v[0])))
-    return -U[:, :k] / (2 * np.sqrt(v[:k]))
+
+    def count(v: Array) -> int:
+        enough = (v < 0.1 * v[0]) & (1 - np.cumsum(v) / v.sum() < 0.1)
+        return int(np.argmax(enough | (v < 1e-10 * v[0])))
+
+    v, U = eigenpairs_until((means - E + (means[:, None] - means.mean())) / 2, count)
+    return -U / (2 * np.sqrt(v))
 
 
 def smooth_tsvm(w: Array, Z: Array, y: Array, C: float, C_star: float) -> tuple[float, Array]:

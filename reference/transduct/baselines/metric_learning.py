@@ -12,9 +12,10 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
+from transduct.baselines.supervised import least_by_class, training_scores
 from transduct.blocks.grams import kernel_expansion, nystroem
 from transduct.blocks.kernels import make_kernel
-from transduct.blocks.memory import batches, require_memory
+from transduct.blocks.memory import require_memory
 from transduct.inputs import LabelWarning, TrainingSet
 from transduct.parameters import COUNT, between
 from transduct.solvers.lbfgs import lbfgs
@@ -34,7 +35,8 @@ def violations(similarity: Array, same: Array, bounds: Array) -> Array:
 def metric_distances(W: Array, S: Array, T: Array) -> Array:
     r"""Return :math:`(s - t)^\top W (s - t)` for each row of ``S`` and each row of ``T``."""
     SW, TW = S @ W, T @ W
-    return (SW * S).sum(axis=1)[:, None] + (TW * T).sum(axis=1) - 2 * SW @ T.T
+    left = np.column_stack([-2 * SW, np.vecdot(SW, S), np.ones(len(S))])
+    return left @ np.column_stack([T, np.ones(len(T)), np.vecdot(TW, T)]).T
 
 
 def pair_scatter(V: Array, S: Array, T: Array) -> Array:
@@ -62,11 +64,6 @@ def asymmetric_objective(
     """Evaluate AsymML's objective at W = I + A, given the pairs' kernel values ``K``."""
     V = violations(K + S @ A @ T.T, same, bounds)
     return ((A**2).sum() + C * (V**2).sum()) / 2, A + C * S.T @ V @ T
-
-
-def _divide_in_axes(U: Array, V: Array, curvature: Array) -> Callable[[Array], Array]:
-    """Return the inverse of a Hessian that is diagonal between the axes ``U`` and ``V``."""
-    return lambda G: U @ (U.T @ G @ V / curvature) @ V.T
 
 
 class _PairLearner(Classifier):
@@ -106,7 +103,8 @@ class _PairLearner(Classifier):
         if self._learnt:
             self.paired_ = source, target = self._draw(data)
             same = data.y[source, None] == data.y[target]
-            self._learn(data.X[np.concatenate(self.paired_)], same)
+            self._columns = np.searchsorted(np.flatnonzero(data.labeled), np.append(source, target))
+            self._learn(self._X[self._columns], same)
         elif data.target.any():
             warnings.warn(
                 f"{type(self).__name__} was given no labelled target row, so it is the nearest "
@@ -114,10 +112,7 @@ class _PairLearner(Classifier):
                 LabelWarning,
                 stacklevel=3,
             )
-        parts = batches(len(data.y), len(self._y))
-        return self._finish(
-            data, np.vstack([self._scores(data.X[r], data.target[r]) for r in parts])
-        )
+        return self._finish(data, training_scores(self._scores, data, self._X))
 
     def _draw(self, data: TrainingSet) -> list[Array]:
         """Take up to ``max_paired`` labelled rows of each domain, from each class in turn."""
@@ -162,16 +157,16 @@ class _PairLearner(Classifier):
         """Learn from the paired rows, the source's first; ``same`` marks the pairs of one class."""
         raise NotImplementedError
 
-    def _similarity(self, X: Matrix, target: Array, K: Array) -> Array:
+    def _dissimilarity(self, K: Array, target: Array) -> Array:
         """Compare rows with the labelled rows under W, given their kernel values ``K``."""
         raise NotImplementedError
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         K = self._kernel(X, self._X)
-        similarity = self._similarity(X, target, K) if self._learnt else K
-        best = [similarity[:, self._y == j].max(axis=1) for j in range(len(self.classes_))]
+        apart = self._dissimilarity(K, target) if self._learnt else -K
+        best = -least_by_class(apart, self._y, len(self.classes_))
         # A row far from all labelled rows has lost its place, so no class may win it.
-        return np.column_stack(best) * (K.max(axis=1, keepdims=True) > np.finfo(float).eps)
+        return best * (K.max(axis=1, keepdims=True) > np.finfo(float).eps)
 
 
 class SymML(_PairLearner):
@@ -219,25 +214,36 @@ class SymML(_PairLearner):
     """
 
     def _learn(self, X: Matrix, same: Array) -> None:
-        self._basis, (Phi, self._map) = X, nystroem(self._kernel, X, X)
+        Phi, to_features = nystroem(self._kernel, X, X)
         S, T = np.split(Phi, [len(same)])
         identity = np.eye(Phi.shape[1])
         bounds = self._bounds(-metric_distances(identity, S, T))
-        objective = partial(symmetric_objective, S=S, T=T, same=same, bounds=bounds, C=self.C)
 
-        def newton(W: Array) -> Callable:
+        def hessian(W: Array) -> tuple[Array, Array]:
+            """Return axes in which the Hessian is nearly diagonal, and that diagonal."""
             active = violations(-metric_distances(W, S, T), same, bounds) != 0
             R = linalg.cholesky(W)
             spread, axes = np.linalg.eigh(pair_scatter(1.0 * active, S @ R.T, T @ R.T))
-            V, weight = R.T @ axes, self.C / max(active.sum(), 1)
-            return _divide_in_axes(V, V, 1 + weight * np.outer(spread, spread))
+            return R.T @ axes, 1 + self.C / max(active.sum(), 1) * np.outer(spread, spread)
 
+        def newton(W: Array) -> Callable[[Array], Array]:
+            if W is identity:
+                return lambda G: G / first_curvature
+            V, curvature = hessian(W)
+            return lambda G: V @ (V.T @ G @ V / curvature) @ V.T
+
+        # Any orthonormal basis will do. In this one the first round needs no change of axes.
+        basis, first_curvature = hessian(identity)
+        S, T, self._map = S @ basis, T @ basis, to_features @ basis
+        objective = partial(symmetric_objective, S=S, T=T, same=same, bounds=bounds, C=self.C)
         self.W_ = self._minimize(objective, identity, newton)
-        self._Phi = kernel_expansion(self._kernel, self._X, self._basis, self._map)
+        self._Phi = kernel_expansion(self._kernel, self._X, X, self._map)
 
-    def _similarity(self, X: Matrix, target: Array, K: Array) -> Array:
-        Phi = kernel_expansion(self._kernel, X, self._basis, self._map)
-        return 2 * K - 2 - metric_distances(self.W_ - np.eye(len(self.W_)), Phi, self._Phi)
+    def _dissimilarity(self, K: Array, target: Array) -> Array:
+        Phi = K[:, self._columns] @ self._map
+        D = metric_distances(self.W_ - np.eye(len(self.W_)), Phi, self._Phi)
+        D -= 2 * (K - 1)  # the squared distance at W = I
+        return D
 
 
 class AsymML(_PairLearner):
@@ -275,15 +281,15 @@ class AsymML(_PairLearner):
         (S, source_map), (T, target_map) = (nystroem(self._kernel, Z, Z) for Z in (Xs, Xt))
         K = self._kernel(Xs, Xt)
         bounds = self._bounds(K)
-        objective = partial(asymmetric_objective, S=S, T=T, K=K, same=same, bounds=bounds, C=self.C)
         (u, U), (v, V) = np.linalg.eigh(S.T @ S), np.linalg.eigh(T.T @ T)
-        newton = _divide_in_axes(U, V, 1 + self.C * np.outer(u, v))
-        self.A_ = self._minimize(objective, np.zeros((len(u), len(v))), lambda _: newton)
+        S, T, curvature = S @ U, T @ V, 1 + self.C * np.outer(u, v)  # the Hessian's diagonal
+        objective = partial(asymmetric_objective, S=S, T=T, K=K, same=same, bounds=bounds, C=self.C)
+        self.A_ = self._minimize(objective, 0 * curvature, lambda _: lambda G: G / curvature)
 
-        self._basis = Xt
+        self._columns = self._columns[len(same) :]
         self._change = kernel_expansion(
-            self._kernel, self._X, Xs, source_map @ self.A_ @ target_map.T
+            self._kernel, self._X, Xs, source_map @ U @ self.A_ @ (target_map @ V).T
         )
 
-    def _similarity(self, X: Matrix, target: Array, K: Array) -> Array:
-        return K + (target[:, None] * self._kernel(X, self._basis)) @ self._change.T
+    def _dissimilarity(self, K: Array, target: Array) -> Array:
+        return -(target[:, None] * K[:, self._columns]) @ self._change.T - K

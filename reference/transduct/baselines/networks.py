@@ -8,7 +8,8 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
-from transduct.blocks.distances import squared_norms, total_variance
+from transduct.blocks.distances import column_means, squared_norms, total_variance
+from transduct.blocks.memory import batches, dense, require_memory
 from transduct.inputs import TrainingSet
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule
 
@@ -61,10 +62,13 @@ class _Trainer:
             ) from error
         self.torch, self.model = torch, model
         self.rng = np.random.default_rng(check_random_state(model.random_state).randint(2**31))
-        X = model._standardize(data.X)
-        self.X, self.y = torch.tensor(X, dtype=torch.float32), torch.tensor(data.y)
+        X, lengths = np.empty(data.X.shape, dtype=np.float32), np.empty(len(data.y))
+        for rows in batches(*X.shape):
+            X[rows] = part = model._standardize(data.X[rows])
+            lengths[rows] = squared_norms(part)
+        self.X, self.y = torch.from_numpy(X), torch.tensor(data.y)
         # Shuffling from the order of length makes the draws independent of the caller's order.
-        order = self.rng.permutation(np.argsort(squared_norms(X), kind="stable"))
+        order = self.rng.permutation(np.argsort(lengths, kind="stable"))
         self.labeled, self.source, self.target = (
             order[mask[order]] for mask in (data.labeled, data.source, data.target)
         )
@@ -97,18 +101,21 @@ class _Network(Classifier):
     """What the two networks share: the scaling of the input, and prediction without PyTorch."""
 
     _learns_from = "target"
+    _keeps_sparse = True
     n_steps: int
     batch_size: int
     learning_rate: float
     random_state: Any
 
     def _start(self, data: TrainingSet) -> _Trainer:
-        self._mean = data.X.mean(axis=0)
-        self._scale = np.sqrt(total_variance(data.X) / data.X.shape[1])
+        n, d = data.X.shape
+        require_memory(n * d / 2, f"A network on {n:,} x {d:,} values", "Use fewer columns.")
+        self._mean = column_means(data.X)
+        self._scale = np.sqrt(total_variance(data.X) / d)
         return _Trainer(self, data)
 
-    def _standardize(self, X: Array) -> Array:
-        return (X - self._mean) / self._scale
+    def _standardize(self, X: Matrix) -> Array:
+        return (dense(X) - self._mean) / self._scale
 
     def _keep(self, data: TrainingSet, layers: list[Layer]) -> Self:
         self.layers_ = [
@@ -121,7 +128,8 @@ class _Network(Classifier):
         raise NotImplementedError
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        return self._forward(self._standardize(X), self.layers_)
+        parts = (self._standardize(X[rows]) for rows in batches(*X.shape))
+        return np.vstack([self._forward(part, self.layers_) for part in parts])
 
 
 class DDC(_Network):

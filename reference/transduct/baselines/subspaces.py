@@ -7,11 +7,13 @@ import numpy as np
 from transduct._types import Array, Matrix
 from transduct.baselines.final_classifier import SubspaceClassifier
 from transduct.blocks.distances import column_means, total_variance
+from transduct.blocks.grams import Factored
+from transduct.blocks.memory import batches, dense, require_memory
 from transduct.blocks.subspaces import (
     domain_subspaces,
     geodesic,
     geodesic_flow_factor,
-    principal_components,
+    principal_span,
 )
 from transduct.inputs import TrainingSet
 from transduct.parameters import POSITIVE, one_of
@@ -130,13 +132,13 @@ class Covariance(NamedTuple):
 
     mean: Array
     v: Array
-    V: Array
+    V: Array | Factored
     lam: float
 
     def power(self, X: Array, p: float) -> Array:
         """Multiply rows by the symmetric ``p``-th power, without forming a d x d matrix."""
         excess = (self.v + self.lam) ** p - self.lam**p
-        return self.lam**p * X + (X @ self.V * excess) @ self.V.T
+        return self.lam**p * X + (self.V @ (excess[:, None] * (self.V.T @ X.T))).T
 
 
 class CORAL(SubspaceClassifier):
@@ -163,6 +165,7 @@ class CORAL(SubspaceClassifier):
     embedding_ : ndarray of shape (n, d)
     """
 
+    _keeps_sparse = True
     _rules: ClassVar = {"lam": POSITIVE | one_of("scale")}
 
     def __init__(
@@ -175,15 +178,17 @@ class CORAL(SubspaceClassifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Decompose the two covariances."""
         data = self._read(X, y, sample_domain)
-        Xs, Xt = _domains(data)
-        lam = total_variance(Xs) / Xs.shape[1] if self.lam == "scale" else float(self.lam)
+        (n, d), (Xs, Xt) = data.X.shape, _domains(data)
+        require_memory(3 * n * d, f"CORAL on {n:,} x {d:,} dense values", "Use fewer columns.")
+        lam = total_variance(Xs) / d if self.lam == "scale" else float(self.lam)
         self._source, self._target = (
-            Covariance(column_means(rows), *principal_components(rows), lam) for rows in (Xs, Xt)
+            Covariance(column_means(rows), *principal_span(rows), lam) for rows in (Xs, Xt)
         )
         return self._classify(data, self._embed(data.X, data.target))
 
     def _embed(self, X: Matrix, target: Array) -> Array:
-        Z = X.copy()
-        white = self._source.power(X[~target] - self._source.mean, -0.5)
-        Z[~target] = self._target.power(white, 0.5) + self._target.mean
+        Z, source = dense(X.copy()), np.flatnonzero(~target)
+        for rows in (source[part] for part in batches(len(source), Z.shape[1])):
+            white = self._source.power(Z[rows] - self._source.mean, -0.5)
+            Z[rows] = self._target.power(white, 0.5) + self._target.mean
         return Z

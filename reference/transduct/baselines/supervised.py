@@ -1,5 +1,6 @@
 """Classifiers that learn from the labelled rows alone."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -10,19 +11,36 @@ from transduct.base import Classifier
 from transduct.blocks.distances import squared_distances
 from transduct.blocks.memory import batches
 from transduct.blocks.neighbors import nearest_neighbors
+from transduct.inputs import TrainingSet
 from transduct.solvers.svm import SVM
 
 __all__ = ["SVM", "NearestNeighbor"]
 
 
 @compiled()
-def _least_by_class(D2: Array, y: Array, n_classes: int) -> Array:
+def least_by_class(D2: Array, y: Array, n_classes: int) -> Array:
+    """Return each row's least entry among the columns of each class."""
     least = np.full((len(D2), n_classes), np.inf)
     for i in range(len(D2)):
         for j in range(len(y)):
             if D2[i, j] < least[i, y[j]]:
                 least[i, y[j]] = D2[i, j]
     return least
+
+
+def training_scores(
+    score: Callable[[Matrix, Array], Array], data: TrainingSet, known: Matrix
+) -> Array:
+    """Apply a ``score`` that compares rows with ``known``, the labelled rows, to all rows.
+
+    Where they fit in one batch it is given ``known`` itself, whose distances are half the work.
+    """
+    scores, width = np.empty((len(data.y), data.n_classes)), known.shape[0]
+    for rows in (np.flatnonzero(data.labeled), np.flatnonzero(~data.labeled)):
+        for part in (rows[batch] for batch in batches(len(rows), width)):
+            whole = len(part) == width and data.labeled[part[0]]
+            scores[part] = score(known if whole else data.X[part], data.target[part])
+    return scores
 
 
 class NearestNeighbor(Classifier):
@@ -47,12 +65,11 @@ class NearestNeighbor(Classifier):
         """Store the labelled rows."""
         data = self._read(X, y, sample_domain)
         self._X, self._y = data.X[data.labeled], data.y[data.labeled]
-        parts = batches(len(data.y), len(self._y))
-        return self._finish(data, np.vstack([self._scores(data.X[r], data.target) for r in parts]))
+        return self._finish(data, training_scores(self._scores, data, self._X))
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         D2 = squared_distances(X, self._X)
-        scores = -_least_by_class(D2, self._y, len(self.classes_))
+        scores = -least_by_class(D2, self._y, len(self.classes_))
         nearest = nearest_neighbors(X, 1, self._X, D2)[0][:, 0]
         # Lift the winner by a hair, so that a tie between classes goes to the lowest index.
         best = scores.max(axis=1)

@@ -6,12 +6,13 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.baselines.elm import graph_scatter
-from transduct.blocks.distances import squared_norms
+from transduct.blocks.distances import column_means, squared_distances, squared_norms
 from transduct.blocks.grams import Factored
 from transduct.blocks.graphs import knn_graph
 from transduct.blocks.labels import one_against_rest, one_hot
 from transduct.blocks.memory import batches, dense, require_memory
 from transduct.blocks.mmd import mmd_factor
+from transduct.blocks.subspaces import coordinates, principal_span
 from transduct.papers.jtelm.equations import alignment_basis
 from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import NON_NEGATIVE, POSITIVE, one_of
@@ -216,10 +217,11 @@ class CdELM(Network):
         require_memory(4 * n * self.n_nodes, f"CdELM on {n:,} rows", "Lower n_nodes.")
         self._draw(data.X)
         H, source, target = self.hidden_layer_(data.X), data.labeled & data.source, data.target
+        Ht, labels = H[target], data.y.copy()
         smooth: Any = 0.0
         if self.r_I and target.sum() > 1:
             W = knn_graph(data.X[target], self.n_neighbors, "binary")
-            smooth = self.r_I * graph_scatter(H[target], W)
+            smooth = self.r_I * graph_scatter(Ht, W)
 
         def without_mmd(rows: Array) -> tuple[RidgeSystem, Array]:
             root = np.sqrt(row_weights(data.y[rows], self.balanced))[:, None]
@@ -232,12 +234,12 @@ class CdELM(Network):
             return woodbury(B, U, system.solve(U), weight * np.eye(U.shape[1]))
 
         plain = without_mmd(source)
-        labels = np.where(target, (H @ plain[1]).argmax(axis=1), data.y)
+        labels[target] = (Ht @ plain[1]).argmax(axis=1)
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             U = (mmd_factor(data.source, labels, normalize=False).T @ H).T
             B = with_mmd(*plain, U)
-            labels, before = np.where(target, (H @ B).argmax(axis=1), data.y), labels
-            if np.array_equal(labels, before):
+            labels[target], before = (Ht @ B).argmax(axis=1), labels[target]
+            if np.array_equal(labels[target], before):
                 break
         if (data.labeled & target).any():
             B = with_mmd(*without_mmd(data.labeled), U)
@@ -258,6 +260,11 @@ class AELM(Network):
         The ridge constant of every autoencoder.
     n_nodes, gain, activation, random_state, unlabeled
         As in :class:`~transduct.JTELM`.
+
+    Attributes
+    ----------
+    output_weights_ : ndarray
+        :math:`B_0`. With more columns than labelled rows, it is in a basis of those rows' span.
     """
 
     _learns_from = "nothing"
@@ -284,17 +291,24 @@ class AELM(Network):
         data = self._read(X, y, sample_domain)
         X, y, L = data.X[data.labeled], data.y[data.labeled], self.n_nodes
         s, d = X.shape
-        require_memory(s * (6 * d + 3 * L), f"AELM on {s:,} rows", "Use fewer rows or columns.")
+        floats = s * (6 * min(s, d) + 3 * L)
+        require_memory(floats, f"AELM on {s:,} rows", "Use fewer rows or columns.")
         self._draw(X)
-        H, X = self.hidden_layer_(X), dense(X)
-        self._mean = X.mean(axis=0)
-        self.output_weights_ = ridge(H, X - self._mean, self.C)
+        self._mean, self._span = column_means(X), principal_span(X)[1] if d > s else None
+        H, X = self.hidden_layer_(X), self._centred(X)
+        self.output_weights_ = ridge(H, X, self.C)
         Z = self._augment(X, H)
         self._decoders = [self._decoder(H[y == j], Z[y == j]) for j in range(data.n_classes)]
         return self._finish(data, self._scores(data.X, data.target))
 
+    def _centred(self, X: Matrix) -> Array:
+        """Centre rows. Wide ones are put in the labelled rows' span, which has every output."""
+        if self._span is None:
+            return dense(X) - self._mean
+        return coordinates(X, self._mean, self._span)
+
     def _augment(self, X: Array, H: Array) -> Array:
-        return np.hstack([X - self._mean, H @ self.output_weights_])
+        return np.hstack([X, H @ self.output_weights_])
 
     def _decoder(self, H: Array, Z: Array) -> Any:
         """Return the transpose of a class's weights, in factors if the class is small."""
@@ -304,11 +318,12 @@ class AELM(Network):
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         scores = np.empty((X.shape[0], len(self._decoders)))
-        for rows in batches(X.shape[0], max(2 * X.shape[1], self.n_nodes)):
-            H = self.hidden_layer_(X[rows])
-            Z = np.ascontiguousarray(self._augment(dense(X[rows]), H).T)
+        for rows in batches(X.shape[0], 2 * max(self.output_weights_.shape)):
+            H, inside = self.hidden_layer_(X[rows]), self._centred(X[rows])
+            outside = squared_distances(X[rows], self._mean[None])[:, 0] - squared_norms(inside)
+            Z = np.ascontiguousarray(self._augment(inside, H).T)
             for j, decoder in enumerate(self._decoders):
                 error = decoder @ H.T
                 error -= Z
-                scores[rows, j] = -squared_norms(error.T)
+                scores[rows, j] = -squared_norms(error.T) - outside
         return scores

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.blocks.kernels import Kernel
-from transduct.blocks.memory import batches, require_memory
+from transduct.blocks.memory import batches, dense, require_memory
 
 #: The most entries of kernel matrices that a default route stores (1.6 GB).
 STORED_ENTRIES = 2e8
@@ -19,14 +19,18 @@ STORED_ENTRIES = 2e8
 class Factored:
     """The matrix ``left @ right.T``. It can be sliced and multiplied without being formed."""
 
-    left: Array
-    right: Array
+    left: Matrix
+    right: Matrix
 
     def __getitem__(self, key: tuple[Any, Any]) -> "Factored":
         return Factored(self.left[key[0]], self.right[key[1]])
 
-    def __matmul__(self, V: Array) -> Array:
-        return self.left @ (self.right.T @ V)
+    @property
+    def T(self) -> "Factored":
+        return Factored(self.right, self.left)
+
+    def __matmul__(self, V: Matrix) -> Array:
+        return self.left @ dense(self.right.T @ V)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return self.left @ self.right.T
@@ -92,7 +96,11 @@ def nystroem(kernel: Kernel, X: Matrix, landmarks: Matrix) -> tuple[Array, Array
     K = kernel(landmarks)
     # A pivoted Cholesky factorisation stops at K's numerical rank.
     R, pivots, rank, _ = linalg.lapack.dpstrf(K, tol=1e-10 * K.diagonal().max())
-    T = np.zeros((m, max(rank, 1)))
+    Phi, T = np.zeros((n, max(rank, 1))), np.zeros((m, max(rank, 1)))
     if rank:
-        T[pivots[:rank] - 1] = linalg.solve_triangular(R[:rank, :rank], np.eye(rank))
-    return kernel_expansion(kernel, X, landmarks, T), T
+        used = pivots[:rank] - 1
+        T[used] = inverse = linalg.lapack.dtrtri(np.triu(R[:rank, :rank]))[0]
+        for rows in batches(n, rank):  # a triangular factor needs half the work
+            K = kernel(X[rows], landmarks[used])
+            Phi[rows] = linalg.blas.dtrmm(1.0, inverse, K.T, trans_a=True, overwrite_b=True).T
+    return Phi, T

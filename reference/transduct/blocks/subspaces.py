@@ -1,5 +1,6 @@
 """Principal directions, and the angles and the geodesic between two subspaces."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import column_means, inner_products
+from transduct.blocks.grams import Factored
 from transduct.blocks.kernels import Kernel
 from transduct.blocks.memory import require_memory
 
@@ -67,6 +69,21 @@ def leading_eigenpairs(A: Any, k: int | None = None) -> tuple[Array, Array]:
     return values[keep], V[:, keep]
 
 
+def eigenpairs_until(A: Array, count: Callable[[Array], int]) -> tuple[Array, Array]:
+    """Return the leading eigenpairs of a symmetric matrix, as many as ``count(all values)`` asks.
+
+    These are the three stages of LAPACK's ``eigh``, of which the last skips the unwanted vectors.
+    """
+    room = 64 * len(A)
+    reflectors, diagonal, beside, tau, _ = linalg.lapack.dsytrd(A.T, lower=True, lwork=room)
+    values, V = linalg.eigh_tridiagonal(diagonal, beside)
+    k = count(values[::-1])
+    V = V[:, ::-1][:, :k].copy()
+    if k and len(A) > 1:
+        V[1:] = linalg.lapack.dormqr("L", "N", reflectors[1:, :-1], tau, V[1:], room)[0]
+    return values[::-1][:k], V
+
+
 def scatter(X: Matrix) -> Array:
     r"""Return :math:`X^\top H X`, the sum of the centred rows' outer products."""
     n, d = X.shape
@@ -76,6 +93,29 @@ def scatter(X: Matrix) -> Array:
         return inner_products(X.T, X.T) - n * np.outer(mean, mean)
     centred = X - mean
     return centred.T @ centred
+
+
+def principal_span(X: Matrix, k: int | None = None) -> tuple[Array, Array | Factored]:
+    """Return :func:`principal_components` with any signs, and for wide rows in factors.
+
+    The directions of wide rows are combinations of those rows. Left so, sparse rows stay sparse.
+    """
+    n, d = X.shape
+    if d <= n:
+        values, P = leading_eigenpairs(scatter(X), k)
+        return values / max(n - 1, 1), P
+    require_memory(2 * n * n, f"The inner products of {n:,} rows", "Use fewer rows.")
+    mean = column_means(X)
+    values, V = leading_eigenpairs(Kernel("linear", origin=mean)(X), k)
+    A = (V - V.mean(axis=0)) / np.sqrt(values)  # its columns sum to 0, which centres sparse rows
+    return values / max(n - 1, 1), Factored((X if sparse.issparse(X) else X - mean).T, A.T)
+
+
+def coordinates(X: Matrix, mean: Array, P: Array | Factored) -> Array:
+    """Return ``(X - mean) @ P`` for directions from :func:`principal_span`."""
+    if sparse.issparse(X):
+        return (P.T @ X.T).T - P.T @ mean
+    return (P.T @ (X - mean).T).T
 
 
 def principal_components(X: Matrix, k: int | None = None) -> tuple[Array, Array]:
@@ -90,15 +130,9 @@ def principal_components(X: Matrix, k: int | None = None) -> tuple[Array, Array]
     P : ndarray of shape (d, r)
         Orthonormal columns, each with its largest entry positive.
     """
-    n, d = X.shape
-    if d <= n:
-        values, P = leading_eigenpairs(scatter(X), k)
-    else:
-        require_memory(2 * n * n, f"The inner products of {n:,} rows", "Use fewer rows.")
-        mean = column_means(X)
-        values, V = leading_eigenpairs(Kernel("linear", origin=mean)(X), k)
-        P = (X.T @ V - np.outer(mean, V.sum(axis=0))) / np.sqrt(values)
-    return values / max(n - 1, 1), P * largest_signs(P)
+    variances, directions = principal_span(X, k)
+    P = np.asarray(directions)
+    return variances, P * largest_signs(P)
 
 
 def principal_directions(X: Matrix, k: int) -> Array:

@@ -1,6 +1,7 @@
 """The ``transduct`` command. A subcommand imports what it needs only when it runs."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -39,3 +40,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("transduct: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def program() -> NoReturn:
+    """Run :func:`main` as a process of its own, which spares it most of the garbage collector.
+
+    The imports and a table's cells are a million lasting objects, which it would search in vain.
+    """
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()  # or it searches them once more at exit
+    sys.exit(status)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from sklearn.svm import SVC
 
 from transduct._types import Array, Matrix
@@ -22,6 +22,7 @@ from transduct.blocks.labels import one_hot
 from transduct.blocks.neighbors import nearest_neighbors
 from transduct.selection.splitters import LabeledKFold
 from transduct.selection.views import View
+from transduct.solvers.reduction import kron_reduction
 from transduct.solvers.svm import SVM
 
 #: Gives rows a score for each class.
@@ -163,10 +164,9 @@ def graph_ridge(view: View, X: Matrix, y: Array) -> Candidate:
     Z, labeled = view(X), y >= 0
     neighbors, d2 = nearest_neighbors(Z, _NEIGHBORS)
     h = heat_width(d2)
-    L = laplacian(symmetric_graph(neighbors, heat_weights(d2, h) + 1e-3), normalized=True).toarray()
-    L[np.diag_indices_from(L)] += 0.01
-    columns = one_hot(np.where(labeled, np.cumsum(labeled) - 1, -1), labeled.sum())
-    K = linalg.cho_solve(linalg.cho_factor(L, overwrite_a=True), columns) + 1
-    A, held_out = ridge(K[labeled], class_targets(y[labeled]), 0.1)
-    scorer = _OnGraph(view, Z, K @ A, h)
+    L = laplacian(symmetric_graph(neighbors, heat_weights(d2, h) + 1e-3), normalized=True)
+    S, extend = kron_reduction(L + 0.01 * sparse.eye_array(len(y)), labeled)
+    K = linalg.inv(S)  # the kernel among the labelled rows
+    A, held_out = ridge(K + 1, class_targets(y[labeled]), 0.1)
+    scorer = _OnGraph(view, Z, extend(K @ A) + A.sum(axis=0), h)
     return Candidate("graph", f"graph smoothing on {view.name}", held_out, lambda *_: scorer)

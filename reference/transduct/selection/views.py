@@ -20,7 +20,8 @@ def square_roots(X: Matrix, floor: Array) -> Matrix:
     """Return the signed root of each value's height above ``floor``, which tames long tails."""
     if sparse.issparse(X):
         return X.sign().multiply(abs(X).sqrt()).tocsr()
-    return np.sign(X - floor) * np.sqrt(abs(X - floor))
+    height = X - floor
+    return np.copysign(np.sqrt(abs(height)), height, out=height)
 
 
 def principal_axes(X: Matrix, k: int) -> Array:
