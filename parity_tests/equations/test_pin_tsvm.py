@@ -152,6 +152,14 @@ def test_the_primal_is_within_a_point_of_the_linear_dual():
     assert abs(np.mean(gaps)) <= 0.01
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_the_primal_reaches_the_dual_on_columns_of_unlike_scales(container):
+    X, y = overlapping(300, d=6)
+    X = X * np.geomspace(0.3, 3000, 6)
+    dual, primal = PinTSVM(kernel="linear").fit(X, y), PinTSVM(formulation="primal")
+    assert primal.fit(container(X), y).objective_ == pytest.approx(dual.objective_, rel=0.01)
+
+
 @every_method
 def test_both_primal_routes_reach_the_duals_objective(method):
     X, y = overlapping()

@@ -3,8 +3,9 @@ r"""Stochastic gradient descent for a linear classifier with hinges and a linear
 .. math:: \min_{w, c} \; \tfrac12 \|w\|^2 + \sum_i \text{up}_i [1 - f_i]_+
           + \text{down}_i [1 + f_i]_+ + \text{tilt}_i f_i, \qquad f_i = w^\top (x_i - \mu) + c
 
-A step costs the row's non-zero entries: the rows are never centred and the weights never shrunk,
-because :math:`w` is kept as :math:`\sigma (v - \kappa \mu)` with numbers :math:`\sigma, \kappa`.
+The step is multiplied by a diagonal :math:`P \ge I`, so that narrow columns keep up with wide ones.
+It costs the row's non-zero entries: the rows are never centred and the weights seldom shrunk,
+because :math:`w` is kept as :math:`\sigma (v - \kappa P \mu)` with numbers :math:`\sigma, \kappa`.
 """
 
 import warnings
@@ -18,7 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import squared_norms
+from transduct.blocks.distances import ROUNDING, column_means, squared_norms
 from transduct.blocks.losses import hinge
 
 _LEAST_UPDATES = 20_000
@@ -33,13 +34,26 @@ class Schedule(NamedTuple):
     stream: np.random.RandomState
 
 
+def column_boosts(X: Matrix, total_cost: float) -> Array:
+    """Return P: each column's curvature is raised to at least a ninth of the largest."""
+    moments = squared_norms(X.T) / X.shape[0]
+    variances = moments - column_means(X) ** 2
+    curvatures = 1 + total_cost * np.maximum(variances, 0)
+    boosts = np.maximum(curvatures.max() / (9 * curvatures), 1)
+    return np.where(variances > ROUNDING * moments, boosts, 1.0)
+
+
 class Rows:
     """Rows ``X`` and the ``mean`` of some, with what every descent on them reuses."""
 
-    def __init__(self, X: Matrix, averaged: Array) -> None:
-        self.mean = X.T @ (averaged / averaged.sum())
-        self.X, self.along_mean = X, X @ self.mean
-        self.radii = np.maximum(squared_norms(X) - 2 * self.along_mean + self.mean @ self.mean, 0)
+    def __init__(self, X: Matrix, averaged: Array, total_cost: float) -> None:
+        self.X, self.mean = X, X.T @ (averaged / averaged.sum())
+        self.boosts = P = column_boosts(X, total_cost)
+        self.along_mean = X @ (P * self.mean)
+        lengths = X.multiply(X) @ P if sparse.issparse(X) else np.einsum("ij,ij,j->i", X, X, P)
+        self.radii = np.maximum(lengths - 2 * self.along_mean + self.mean @ (P * self.mean), 0)
+        # The ridge beyond the uniform part costs a pass over all columns, so it comes in lumps.
+        self.lump = 16 * X.shape[0] * X.shape[1] // max(X.size, 1) if P.max() > 1 else 0
         self.raw = (X.indptr, X.indices, X.data) if sparse.issparse(X) else X
         self.n_updates = 0
 
@@ -72,6 +86,8 @@ def _descend(
     X: Any,
     terms: Array,
     mean: Array,
+    P: Array,
+    lump: int,
     w: Array,
     c: float,
     c_rate: float,
@@ -82,8 +98,8 @@ def _descend(
 ) -> tuple[Array, float]:
     """Visit ``rows`` in a new order in each epoch, while the step falls linearly to 0."""
     v, sigma, kappa = w.copy(), 1.0, 0.0
-    v_mean, mean_mean = v @ mean, mean @ mean
-    n, eta = len(rows), first_step
+    v_mean, mean_mean = v @ mean, mean @ (P * mean)
+    n, eta, waited = len(rows), first_step, 0
     for _ in range(n_epochs):
         for k in range(n - 1, 0, -1):
             j = int(rng.random() * (k + 1))
@@ -102,12 +118,16 @@ def _descend(
                 move = eta * g / sigma
                 for k in range(first, last):
                     column, value = _entry(X, i, k)
-                    v[column] += move * value
+                    v[column] += move * value * P[column]
                 v_mean += move * x_mean
                 kappa += move
                 c += eta * g * c_rate
+            if (waited := waited + 1) == lump:
+                for j in range(len(v)):
+                    v[j] = (v[j] - kappa * P[j] * mean[j]) / (1 + lump * eta * (P[j] - 1))
+                v_mean, kappa, waited = v @ mean, 0.0, 0
             eta -= first_step / (n * n_epochs)
-    return sigma * (v - kappa * mean), c
+    return sigma * (v - kappa * P * mean), c
 
 
 def warn_of_epochs(schedule: Schedule, gain: float) -> None:
@@ -151,11 +171,11 @@ def sgd(
     while left:
         n_epochs = left if left < 3 * n_epochs else n_epochs
         # The usual distance / (gradient sqrt(T)), capped where the start is forgotten anyway.
-        distance, T = max(np.linalg.norm(best[1]), 10 / radius), n * n_epochs
+        distance, T = max(np.linalg.norm(best[1] / np.sqrt(data.boosts)), 10 / radius), n * n_epochs
         step = (schedule.learning_rate or 0) / n or distance / (gradient * np.sqrt(T))
         w, c = _descend(
-            *(data.raw, terms, data.mean, best[1], float(best[2]), free * radius**2 / 10),
-            *(rows, n_epochs, min(step, 10 / T, 0.5), rng),
+            *(data.raw, terms, data.mean, data.boosts, data.lump, best[1], float(best[2])),
+            *(free * radius**2 / 10, rows, n_epochs, min(step, 10 / T, 0.5), rng),
         )
         data.n_updates += T
         previous, last = last, evaluate(w, c)

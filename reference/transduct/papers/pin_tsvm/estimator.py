@@ -108,7 +108,7 @@ class ConcaveConvexSVM(Classifier):
         rate = None if self.learning_rate == "auto" else self.learning_rate
         stream = check_random_state(self.random_state)
         averaged = data.labeled if data.labeled.all() else ~data.labeled
-        rows = Rows(dense(data.X) if literal else data.X, averaged)
+        rows = Rows(dense(data.X) if literal else data.X, averaged, self.C * data.labeled.sum())
         schedule = Schedule(rate, self.max_epochs, float(self.tol), stream)
         return (LiteralPrimal if literal else FastPrimal)(rows, schedule)
 
