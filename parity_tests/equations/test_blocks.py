@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
-from transduct.blocks import memory
+from transduct.blocks import grams, memory
 from transduct.blocks.distances import mean_distance, squared_distances
 from transduct.blocks.grams import nystroem
 from transduct.blocks.graphs import knn_graph, laplacian
@@ -93,3 +93,13 @@ def test_laplacian_measures_roughness():
     roughness = (W.toarray() * np.subtract.outer(f, f) ** 2).sum() / 2
     assert f @ laplacian(W) @ f == pytest.approx(roughness)
     assert_allclose(laplacian(W, normalized=True) @ np.sqrt(W.sum(axis=1)), 0, atol=1e-12)
+
+
+@pytest.mark.parametrize("rows_of_room", [0, 7, 100])
+def test_the_kernel_cache_multiplies_alike_with_any_room(monkeypatch, rows_of_room):
+    monkeypatch.setattr(grams, "STORED_ENTRIES", rows_of_room * len(X) / 2)
+    monkeypatch.setattr(memory, "_BATCH_ENTRIES", 20)
+    K, rng = grams.Cached(Kernel("rbf", 0.1), X), np.random.default_rng(0)
+    exact = np.exp(-0.1 * cdist(X, X, "sqeuclidean"))
+    for a in rng.normal(size=(6, len(X))) * (rng.random((6, len(X))) < 0.4):
+        assert_allclose(K @ a, exact @ a, atol=1e-6)

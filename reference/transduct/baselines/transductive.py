@@ -67,6 +67,9 @@ class RampTSVM(TSVM):
     A labelled row whose margin is below ``s`` stops pulling on the classifier. The parameters are
     those of :class:`TSVM`. The authors' code has ``s=-0.2`` and divides its costs by the number of
     labelled rows plus twice the number of unlabelled ones.
+
+    With many classes it is far behind the plain SVM. Against all the rest, a class is so rare that
+    most of its rows start below that margin, and are given up as noise.
     """
 
     def _losses(self) -> tuple[eq.Loss, eq.Loss]:

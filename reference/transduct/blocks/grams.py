@@ -7,9 +7,10 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils import check_random_state
 
+from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct.blocks.kernels import Kernel
-from transduct.blocks.memory import batches, dense, require_memory
+from transduct.blocks.memory import available_memory, batches, dense, require_memory
 
 #: The most entries of kernel matrices that a default route stores (1.6 GB).
 STORED_ENTRIES = 2e8
@@ -52,6 +53,41 @@ class OnDemand:
 
     def __matmul__(self, a: Array) -> Array:
         return kernel_expansion(self.kernel, self.X, self.X, a)
+
+
+@compiled(fastmath=True)
+def _add_rows(total: Array, rows: Array, which: Array, weights: Array) -> None:
+    for k in range(len(which)):
+        row = rows[which[k]]
+        for j in range(len(total)):
+            total[j] += weights[k] * row[j]
+
+
+class Cached(OnDemand):
+    """An :class:`OnDemand` that keeps the first 1.6 GB of rows that it computes, if memory allows.
+
+    As in LIBSVM they are in single precision. So are the others, so room buys only speed.
+    """
+
+    def __init__(self, kernel: Kernel, X: Matrix) -> None:
+        super().__init__(kernel, X)
+        n = len(self)
+        capacity = min(2 * STORED_ENTRIES, available_memory() / 8) // n
+        self._rows = np.empty((min(int(capacity), n), n), dtype=np.float32)
+        self._slot, self._used = np.full(n, -1), 0
+
+    def __matmul__(self, a: Array) -> Array:
+        total, wanted = np.zeros(len(self)), np.flatnonzero(a)
+        kept, new = wanted[self._slot[wanted] >= 0], wanted[self._slot[wanted] < 0]
+        _add_rows(total, self._rows, self._slot[kept], a[kept])
+        for part in (new[batch] for batch in batches(len(new), 4096)):
+            first, self._used = self._used, min(self._used + len(part), len(self._rows))
+            for columns in batches(len(self), len(part)):
+                K = self.kernel(self.X[part], self.X[columns]).astype(np.float32)
+                _add_rows(total[columns], K, np.arange(len(part)), a[part])
+                self._rows[first : self._used, columns] = K[: self._used - first]
+            self._slot[part[: self._used - first]] = np.arange(first, self._used)
+        return total
 
 
 def kernel_expansion(kernel: Kernel, X: Matrix, basis: Matrix, a: Array) -> Array:

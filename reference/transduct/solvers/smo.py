@@ -32,35 +32,50 @@ def _extremes(g: Array, a: Array, lower: Array, upper: Array) -> tuple[float, fl
 
 
 @compiled()
-def _best_pair(
-    K: Array,
-    diagonal: Array,
-    rows: Array,
-    zeta: Array,
-    lower: Array,
-    upper: Array,
-    a: Array,
-    F: Array,
-    active: Array,
-    tol: float,
-) -> tuple[int, int]:
-    """Pick the steepest variable to raise, then the one to lower that gains most; or -1 if done."""
-    i, top = -1, -np.inf
-    for t in active:
-        g = zeta[t] - F[rows[t]] if a[t] < upper[t] else -np.inf
-        if g > top:
-            i, top = t, g
-    if i < 0:
-        return -1, -1
-    j, best_gain, gap, K_i = -1, 0.0, 0.0, K[rows[i]]
-    for t in active:
-        r = rows[t]
-        slope = max(top - (zeta[t] - F[r]), 0.0) if a[t] > lower[t] else 0.0
-        gap = max(gap, slope)
-        curvature = max(diagonal[rows[i]] + diagonal[r] - 2 * K_i[r], _FLAT)
-        if slope * slope > best_gain * curvature:
-            j, best_gain = t, slope * slope / curvature
-    return (i, j) if gap > tol else (-1, -1)
+def _argmax(v: Array) -> int:
+    """Overwrite ``v`` and return its ``argmax``. Unlike floats, integers are compared in bulk."""
+    keys, largest, first = v.view(np.int64), -(2**63), len(v)
+    for t in range(len(v)):
+        keys[t] ^= (keys[t] >> 63) & (2**63 - 1)  # now they are in the floats' order
+        largest = max(largest, keys[t])
+    for t in range(len(v)):
+        first = min(first, t if keys[t] == largest else len(v))
+    return first
+
+
+@compiled(error_model="numpy")
+def steps_among(
+    K: Array, rows: Array, zeta: Array, lower: Array, upper: Array, a: Array, F: Array, tol: float
+) -> int:
+    """Move pairs of the variables that have ``rows``, and the outputs ``F``; count the steps."""
+    n = len(rows)
+    diagonal, g, merit = np.empty(n), np.empty(n), np.empty(n)
+    for t in range(n):
+        diagonal[t] = K[rows[t], rows[t]]
+    for steps in range(1, _STEPS_PER_SURVEY + 1):
+        # Raise the variable i that has the steepest slope,
+        for t in range(n):
+            g[t] = zeta[t] - F[rows[t]]
+            merit[t] = g[t] if a[t] < upper[t] else -np.inf
+        i = _argmax(merit)
+        # and lower the variable j that then gains most.
+        K_i, g_i, K_ii, violations = K[rows[i]], g[i], diagonal[i], 0
+        for t in range(n):
+            slope = max(g_i - g[t], 0.0) if a[t] > lower[t] else 0.0
+            merit[t] = slope**2 / max(K_ii + diagonal[t] - 2 * K_i[rows[t]], _FLAT)
+            violations += slope > tol
+        if not (violations and a[i] < upper[i]):
+            return steps
+        j = _argmax(merit)
+
+        K_j, room_i, room_j = K[rows[j]], upper[i] - a[i], a[j] - lower[j]
+        curvature = max(K_ii + diagonal[j] - 2 * K_i[rows[j]], _FLAT)
+        step = min((g_i - g[j]) / curvature, room_i, room_j)
+        a[i] = upper[i] if step == room_i else a[i] + step
+        a[j] = lower[j] if step == room_j else a[j] - step
+        for r in range(len(F)):
+            F[r] += step * (K_i[r] - K_j[r])
+    return _STEPS_PER_SURVEY
 
 
 @compiled()
@@ -76,29 +91,24 @@ def pair_steps(
     max_steps: int,
 ) -> int:
     """Improve a feasible ``a`` and its outputs ``F = K a`` in place; return the number of steps."""
-    diagonal = np.diag(K).copy()
-    steps = 0
+    steps, g, part = 0, np.empty(len(a)), np.empty((4, len(a)))
+    active, its_rows = np.empty(len(a), dtype=np.uint32), np.empty(len(a), dtype=np.uint32)
     while steps < max_steps:
-        g = zeta - F[rows]
+        for t in range(len(a)):
+            g[t] = zeta[t] - F[rows[t]]
         top, bottom = _extremes(g, a, lower, upper)
-        if top - bottom <= tol:
+        if not top - bottom > tol:
             break
         # Until the next survey, search only the variables that now belong to a violating pair.
-        active = np.flatnonzero(((a < upper) & (g >= bottom)) | ((a > lower) & (g <= top)))
-        for _ in range(_STEPS_PER_SURVEY):
-            steps += 1
-            i, j = _best_pair(K, diagonal, rows, zeta, lower, upper, a, F, active, tol)
-            if j < 0:
-                break
-            K_i, K_j = K[rows[i]], K[rows[j]]
-            slope = (zeta[i] - F[rows[i]]) - (zeta[j] - F[rows[j]])
-            curvature = max(diagonal[rows[i]] + diagonal[rows[j]] - 2 * K_i[rows[j]], _FLAT)
-            room_i, room_j = upper[i] - a[i], a[j] - lower[j]
-            step = min(slope / curvature, room_i, room_j)
-            a[i] = upper[i] if step == room_i else a[i] + step
-            a[j] = lower[j] if step == room_j else a[j] - step
-            for r in range(len(F)):
-                F[r] += step * (K_i[r] - K_j[r])
+        n = 0
+        for t in range(len(a)):
+            if (a[t] < upper[t] and g[t] >= bottom) or (a[t] > lower[t] and g[t] <= top):
+                active[n], its_rows[n] = t, rows[t]
+                part[0, n], part[1, n], part[2, n], part[3, n] = zeta[t], lower[t], upper[t], a[t]
+                n += 1
+        steps += steps_among(K, its_rows[:n], part[0], part[1], part[2], part[3], F, tol)
+        for k in range(n):
+            a[active[k]] = part[3, k]
     return steps
 
 

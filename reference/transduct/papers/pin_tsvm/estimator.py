@@ -163,8 +163,8 @@ class PinTSVM(ConcaveConvexSVM):
     .. math:: P(z) = (1 + \tau)[1 - z]_+ - \tau [1 + s - z]_+ + \tau s
 
     The mean of :math:`f` over the unlabelled rows must equal the mean label. Several classes go
-    one against the rest and share the kernel matrix, which past about 14,000 rows is computed on
-    demand. For far more rows than that, use the primal.
+    one against the rest and share the kernel matrix. Past about 14,000 rows it is computed on
+    demand, and up to 1.6 GB is cached in single precision. For far more rows, use the primal.
 
     Parameters
     ----------

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.blocks.grams import STORED_ENTRIES, OnDemand
+from transduct.blocks.grams import STORED_ENTRIES, Cached, OnDemand
 from transduct.blocks.kernels import Kernel, check_precomputed
 from transduct.blocks.memory import dense, require_memory
 
@@ -47,7 +47,7 @@ def bordered_gram(kernel: Kernel | None, X: Matrix, unlabeled: Array, stored: bo
     n = X.shape[0]
     rows = np.append(0, np.arange(n))
     if kernel is not None and not stored and n * n > STORED_ENTRIES:
-        inner = OnDemand(kernel, X[rows])
+        inner = (OnDemand if kernel.name == "linear" else Cached)(kernel, X[rows])
         return _BorderedOnDemand(inner, _first_column(inner, unlabeled))
     require_memory(n * n, f"The kernel of {n:,} rows", 'Use formulation="primal".')
     if kernel is None:
