@@ -57,6 +57,12 @@ def test_the_single_precision_shortlist_loses_no_neighbour(kind, own):
         assert_array_equal(neighbors, np.argsort(D2, kind="stable")[:, :4])
 
 
+def test_a_date_among_sparse_columns_costs_no_digits():
+    dated = [np.column_stack([rows.clip(1) - 1, 20_240_101 + rows[:, 0]]) for rows in (X, Z)]
+    found = squared_distances(*map(sparse.csr_array, dated))
+    assert_allclose(found, cdist(*dated, "sqeuclidean"), atol=1e-6)
+
+
 def test_an_offset_costs_no_digits():
     assert_allclose(squared_distances(X + 1e8, Z + 1e8), cdist(X, Z, "sqeuclidean"), atol=1e-6)
 

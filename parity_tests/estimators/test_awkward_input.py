@@ -27,6 +27,17 @@ def test_order_of_rows_does_not_matter(make):
     np.testing.assert_array_equal(shuffled.transduction_, plain.transduction_[order])
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_date_among_the_columns(make, container):
+    X, y, labeled = blobs()
+    X, model = container(np.column_stack([X * (X > 0), 20_240_101 + X[:, 0]])), make()
+    if type(model).__name__ in ("TCA", "JDA", "TJM", "ARRLS", "MEDA"):  # these need unit rows
+        with pytest.raises(ValueError, match="large offset"):
+            model.fit(X, hidden(y, labeled))
+    else:
+        assert accuracy(model, X, y, labeled) >= 0.9
+
+
 def test_any_kind_of_label(make):
     X, y, labeled = blobs()
     reference = make().fit(X, hidden(y, labeled))

@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
-from transduct.baselines.final_classifier import pseudo_labels, source_labels
+from transduct.baselines.final_classifier import pseudo_labels, source_labels, unit_rows
 from transduct.blocks.distances import squared_distances, squared_norms
 from transduct.blocks.grams import draw_landmarks, kernel_expansion, nystroem
 from transduct.blocks.graphs import laplacian, symmetric_graph
@@ -160,7 +160,7 @@ class ARRLS(Classifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Alternate between the linear system and the pseudo-labels."""
         data = self._read(X, y, sample_domain)
-        U = normr(self._learn_features(data))
+        U = unit_rows(self._learn_features(data))
         pose = self._systems(U)
         system = pose(source_labels(data))
         labels, history = pseudo_labels(data, U), []

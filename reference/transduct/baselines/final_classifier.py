@@ -9,9 +9,22 @@ from sklearn.utils.validation import has_fit_parameter
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
 from transduct.baselines.supervised import SVM, NearestNeighbor
+from transduct.blocks.distances import total_variance
 from transduct.blocks.labels import one_hot
 from transduct.blocks.neighbors import nearest_neighbors
 from transduct.inputs import TrainingSet
+from transduct.matlab.stats import normr
+
+
+def unit_rows(X: Matrix) -> Matrix:
+    """Scale training rows to length 1, unless rounding would then swamp their differences."""
+    U = normr(X)
+    if 1e-28 < total_variance(U) < 1e-12:
+        raise ValueError(
+            "This method scales each row to length 1, and these rows then agree to six digits. "
+            "A column with a large offset, such as a date, does that. Standardise the columns."
+        )
+    return U
 
 
 def source_labels(data: TrainingSet) -> Array:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.baselines.final_classifier import SubspaceClassifier, pseudo_labels
+from transduct.baselines.final_classifier import SubspaceClassifier, pseudo_labels, unit_rows
 from transduct.blocks.grams import kernel_expansion
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.mmd import mmd_factor
@@ -103,7 +103,7 @@ class TCA(SubspaceClassifier):
         return self._conclude(data, U, Z)
 
     def _pose(self, data: TrainingSet, rotate: bool = False) -> tuple[Matrix, Pencil]:
-        U = normr(data.X) if self.normalize_input else data.X
+        U = unit_rows(data.X) if self.normalize_input else data.X
         self._kernel = None if self.kernel == "primal" else make_kernel(U, self.kernel, self.gamma)
         return U, make_pencil(U, self._kernel, self.solver, rotate)
 

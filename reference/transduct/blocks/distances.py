@@ -32,12 +32,26 @@ def inner_products(X: Matrix, Z: Matrix) -> Array:
 
 
 def near_origin(X: Matrix, Z: Matrix) -> tuple[Matrix, Matrix]:
-    """Shift dense rows by Z's mean, so that |x|^2 + |z|^2 - 2x'z loses no digits to an offset."""
-    if sparse.issparse(X) or sparse.issparse(Z):
-        return X, Z
-    origin = Z.mean(axis=0)
-    shifted = Z - origin
-    return shifted if X is Z else X - origin, shifted
+    """Shift rows by Z's mean, so that |x|^2 + |z|^2 - 2x'z loses no digits to an offset.
+
+    Of sparse rows only the columns with no zero move. They stay as sparse, and a column that has
+    zeros has no offset far beyond its spread.
+    """
+    movable = np.ones(Z.shape[1], dtype=bool)
+    for rows in filter(sparse.issparse, (Z, X)):
+        movable &= rows.count_nonzero(axis=0) == rows.shape[0]
+        if not movable.any():
+            return X, Z
+    origin = column_means(Z) * movable
+    shifted = _minus(Z, origin)
+    return shifted if X is Z else _minus(X, origin), shifted
+
+
+def _minus(X: Matrix, origin: Array) -> Matrix:
+    if not sparse.issparse(X):
+        return X - origin
+    X = X.tocsr()
+    return sparse.csr_array((X.data - origin[X.indices], X.indices, X.indptr), shape=X.shape)
 
 
 @compiled()

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
 from transduct._types import Array, Matrix
-from transduct.blocks.distances import column_means, inner_products
+from transduct.blocks.distances import column_means, inner_products, near_origin
 from transduct.blocks.grams import Factored
 from transduct.blocks.kernels import Kernel
 from transduct.blocks.memory import require_memory
@@ -88,11 +88,11 @@ def scatter(X: Matrix) -> Array:
     r"""Return :math:`X^\top H X`, the sum of the centred rows' outer products."""
     n, d = X.shape
     require_memory(2 * d * d, f"The scatter matrix of {d:,} columns", "Use fewer columns.")
-    mean = column_means(X)
+    X = near_origin(X, X)[0]
     if sparse.issparse(X):
+        mean = column_means(X)
         return inner_products(X.T, X.T) - n * np.outer(mean, mean)
-    centred = X - mean
-    return centred.T @ centred
+    return X.T @ X
 
 
 def principal_span(X: Matrix, k: int | None = None) -> tuple[Array, Array | Factored]:
@@ -105,10 +105,11 @@ def principal_span(X: Matrix, k: int | None = None) -> tuple[Array, Array | Fact
         values, P = leading_eigenpairs(scatter(X), k)
         return values / max(n - 1, 1), P
     require_memory(2 * n * n, f"The inner products of {n:,} rows", "Use fewer rows.")
-    mean = column_means(X)
-    values, V = leading_eigenpairs(Kernel("linear", origin=mean)(X), k)
+    X = near_origin(X, X)[0]
+    rest = column_means(X) if sparse.issparse(X) else None
+    values, V = leading_eigenpairs(Kernel("linear", origin=rest)(X), k)
     A = (V - V.mean(axis=0)) / np.sqrt(values)  # its columns sum to 0, which centres sparse rows
-    return values / max(n - 1, 1), Factored((X if sparse.issparse(X) else X - mean).T, A.T)
+    return values / max(n - 1, 1), Factored(X.T, A.T)
 
 
 def coordinates(X: Matrix, mean: Array, P: Array | Factored) -> Array:
