@@ -1,4 +1,4 @@
-"""Small fits run on one BLAS thread, and leave the caller's setting as it was."""
+"""A fit gives threads to one BLAS or to none, and leaves the caller's setting as it was."""
 
 import numpy as np
 import pytest
@@ -7,18 +7,18 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from transduct.base import Classifier
 
 
-def blas_threads():
-    """The most threads of any BLAS. The one that SCS brings never has more than one."""
-    return max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+def threaded_pools():
+    return sum(p["num_threads"] > 1 for p in threadpool_info() if p["user_api"] == "blas")
 
 
 class Probe(Classifier):
     def fit(self, X, y):
-        return blas_threads()
+        return threaded_pools()
 
 
-@pytest.mark.parametrize(("n_rows", "expected"), [(100, 1), (10_000, 2)])
-def test_threads_inside_and_after_fit(n_rows, expected):
+@pytest.mark.parametrize(("shape", "expected"), [((100, 1), 0), ((10_000, 1), 1), ((500, 5000), 1)])
+def test_threads_inside_and_after_fit(shape, expected):
     with threadpool_limits(2):
-        assert Probe().fit(np.zeros((n_rows, 1)), None) == expected
-        assert blas_threads() == 2
+        before = threaded_pools()
+        assert Probe().fit(np.zeros(shape), None) == expected
+        assert threaded_pools() == before > 0

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from transduct._types import Array, Matrix
 from transduct.blocks.memory import batches
-from transduct.blocks.threads import one_thread_if_small
+from transduct.blocks.threads import with_useful_threads
 from transduct.inputs import (
     LabelWarning,
     TrainingSet,
@@ -53,11 +53,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     #: Whether the method works on sparse rows. If not, it gets a dense copy.
     _keeps_sparse: ClassVar[bool] = False
     #: ``fit`` uses one BLAS thread on fewer rows than this.
-    _threads_pay_from: ClassVar[float] = 5000
+    _threads_pay_from: ClassVar[float] = 2000
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         if "fit" in vars(cls):
-            cls.fit = one_thread_if_small(cls.fit)
+            cls.fit = with_useful_threads(cls.fit)
         super().__init_subclass__(**kwargs)
 
     def _read(self, X: Any, y: Any, sample_domain: Any) -> TrainingSet:

@@ -1,31 +1,39 @@
-"""Keep small fits on one BLAS thread.
+"""Choose the BLAS threads of a fit.
 
-They make many short calls that alternate between NumPy's BLAS and SciPy's, whose idle threads spin
-against each other. With more threads such a fit is slower, and on a busy machine many times so.
+The wheels of NumPy and SciPy each bring a BLAS, and the idle threads of one spin against the other.
+A fit alternates between the two, and with both pools can be over ten times slower than with none.
+So only NumPy's, which has the large matrix products, gets threads, and only on a large input.
 """
 
 from collections.abc import Callable
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any
 
-import scipy.linalg  # noqa: F401  (threadpoolctl can limit only a BLAS that is loaded)
+import scipy.linalg  # threadpoolctl can limit only a BLAS that is loaded
 from threadpoolctl import ThreadpoolController
+
+#: A row of more columns than this counts as several.
+_COLUMNS_IN_A_ROW = 500
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _pools(only_scipys: bool) -> ThreadpoolController:
+    pools = ThreadpoolController().select(user_api="blas")
+    prefix = str(Path(scipy.__file__).resolve().parent) if only_scipys else ""  # also scipy.libs
+    paths = (pool["filepath"] for pool in pools.info())
+    return pools.select(filepath=[path for path in paths if path.startswith(prefix)])
 
 
-def one_thread_if_small(fit: Callable[..., Any]) -> Callable[..., Any]:
+def with_useful_threads(fit: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap ``fit`` to use one thread on fewer rows than the estimator's ``_threads_pay_from``."""
 
     @wraps(fit)
     def limited(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
         shape: Any = (len(X),) if isinstance(X, list) else getattr(X, "shape", ())
-        if len(shape) and shape[0] >= self._threads_pay_from:
-            return fit(self, X, *args, **kwargs)
-        with _blas().limit(limits=1):
+        n, d = shape[0] if len(shape) else 0, shape[1] if len(shape) > 1 else 1
+        large = n * max(d / _COLUMNS_IN_A_ROW, 1) >= self._threads_pay_from
+        with _pools(only_scipys=large).limit(limits=1):
             return fit(self, X, *args, **kwargs)
 
     return limited
