@@ -53,6 +53,22 @@ def test_lresvm_is_the_same_in_a_wider_space(container):
     np.testing.assert_allclose(model.exemplar_probabilities(wide), expected, atol=1e-5)
 
 
+def test_a_group_of_exemplars_is_trained_as_if_its_class_had_no_others():
+    grouped = LRESVM(max_group=5, lam1=3, tol=1e-13).fit(Xs, ys)
+    assert "groups of at most 5" in grouped.approximation_
+    group, Z = np.flatnonzero(ys == 0)[::2], with_constant(Xs)
+
+    def objective(W):
+        scores = Z @ W
+        loss = 100 * np.logaddexp(0, -scores[group].diagonal()).sum()
+        loss += np.logaddexp(0, scores[ys != 0]).sum()
+        return np.sum(W**2) + loss + low_rank_penalty(stats.logistic.cdf(scores[group]), 3, 1)[0]
+
+    W = linalg.lstsq(Z, stats.logistic.ppf(grouped.exemplar_probabilities(Xs)[:, group]))[0]
+    for step in 1e-5 * np.random.default_rng(0).normal(size=(3, *W.shape)):
+        assert abs(objective(W + step) - objective(W - step)) < 1e-8
+
+
 def test_low_rank_penalty_is_the_minimum_over_f():
     import cvxpy as cp
 

@@ -4,18 +4,18 @@ import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import column_means, squared_norms, total_variance
-from transduct.blocks.grams import kernel_expansion
 from transduct.blocks.hidden import sigmoid
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.memory import batches, dense, require_memory
 from transduct.blocks.subspaces import coordinates, eigenpairs_until, principal_span
 from transduct.papers.daesvm import equations as eq
-from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble, calibration
-from transduct.parameters import NON_NEGATIVE, POSITIVE
+from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble, calibration_from_moments
+from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE, one_of
 from transduct.solvers.lbfgs import lbfgs
 from transduct.solvers.smo import smo
 
@@ -52,7 +52,7 @@ class ExemplarSVM(ExemplarEnsemble):
     ----------
     exemplars_ : ndarray of shape (e,)
         The exemplars' rows in ``X``.
-    dual_coef_ : ndarray of shape (e, e)
+    dual_coef_ : sparse array of shape (e, e)
         A column :math:`y \circ \alpha` for each exemplar.
     intercept_ : ndarray of shape (e,)
     """
@@ -68,7 +68,7 @@ class ExemplarSVM(ExemplarEnsemble):
         n_top: int = 5,
         kernel: str = "rbf",
         gamma: float | str = "scale",
-        max_exemplars: int | None = 3000,
+        max_exemplars: int | None = 10_000,
         random_state: int | None = 0,
         unlabeled: Any = "auto",
     ) -> None:
@@ -86,26 +86,31 @@ class ExemplarSVM(ExemplarEnsemble):
         data = self._read(X, y, sample_domain)
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
         n, e, tol = len(data.y), len(self.exemplars_), eq.svm_tolerance(self.C1)
-        require_memory((n + 2 * e) * e, f"Training {e:,} exemplar SVMs", "Lower max_exemplars.")
+        require_memory(1.5 * e * e, f"Training {e:,} exemplar SVMs", "Lower max_exemplars.")
         self._kernel = make_kernel(data.X, self.kernel, self.gamma)
         self._basis = data.X[self.exemplars_]
         K = self._kernel(self._basis)
 
-        self.dual_coef_, self.intercept_ = np.zeros((e, e)), np.zeros(e)
+        supports, coefficients, self.intercept_ = [], [], np.zeros(e)
         for i in range(e):
             rows = eq.exemplar_rows(i, self._exemplar_classes)
-            dual = eq.exemplar_dual(K, self.C1, self.C2, rows)
-            self.dual_coef_[rows, i], self.intercept_[i] = smo(dual, tol=tol)
+            a, self.intercept_[i] = smo(eq.exemplar_dual(K, self.C1, self.C2, rows), tol=tol)
+            supports.append(rows[a != 0])
+            coefficients.append(a[a != 0])
+        ends = np.cumsum([0, *map(len, supports)])
+        self.dual_coef_ = sparse.csc_array(
+            (np.concatenate(coefficients), np.concatenate(supports), ends), shape=(e, e)
+        )
 
-        F = self._outputs(data.X)
-        self._slopes, self._offsets = np.transpose([calibration(f, tol) for f in F.T])
-        scores = [self._vote(F[r] * self._slopes + self._offsets) for r in batches(n, e)]
-        return self._finish(data, np.vstack(scores))
+        outputs = (self._outputs(data.X[rows]) for rows in batches(n, e))
+        mean, square = np.sum([(F.sum(axis=0), squared_norms(F.T)) for F in outputs], axis=0) / n
+        spread = np.sqrt(np.maximum(square - mean**2, 0))
+        self._slopes, self._offsets = calibration_from_moments(mean, spread, tol)
+        return self._finish(data, self._scores(data.X, data.target))
 
     def _outputs(self, X: Matrix) -> Array:
-        F = kernel_expansion(self._kernel, X, self._basis, self.dual_coef_)
-        F += self.intercept_
-        return F
+        A, K = self.dual_coef_.T, self._kernel(self._basis, X)
+        return ((A.toarray() if A.nnz > 0.1 * len(K) ** 2 else A) @ K).T + self.intercept_
 
     def _logits(self, X: Matrix) -> Array:
         return self._outputs(X) * self._slopes + self._offsets
@@ -152,6 +157,9 @@ class LRESVM(ExemplarEnsemble):
     max_exemplars : int or None
         Train on a stratified sample of this many labelled rows, if there are more. That can cost
         accuracy; ``None`` uses them all.
+    max_group : int or None
+        A class of more exemplars is dealt into groups, each with a :math:`G` of its own, because
+        the nuclear norm's cost is cubic.
     max_iter : int
     tol : float
         Stop when a step of L-BFGS promises less than this, for each exemplar.
@@ -178,7 +186,12 @@ class LRESVM(ExemplarEnsemble):
     """
 
     _learns_from = "nothing"
-    _rules: ClassVar = {**RULES, "lam1": NON_NEGATIVE, "lam2": POSITIVE}
+    _rules: ClassVar = {
+        **RULES,
+        "lam1": NON_NEGATIVE,
+        "lam2": POSITIVE,
+        "max_group": COUNT | one_of(None),
+    }
 
     def __init__(
         self,
@@ -188,7 +201,8 @@ class LRESVM(ExemplarEnsemble):
         lam1: float = 1.0,
         lam2: float = 1.0,
         n_top: int = 5,
-        max_exemplars: int | None = 3000,
+        max_exemplars: int | None = 10_000,
+        max_group: int | None = 250,
         max_iter: int = 500,
         tol: float = 1e-6,
         random_state: int | None = 0,
@@ -200,6 +214,7 @@ class LRESVM(ExemplarEnsemble):
         self.lam2 = lam2
         self.n_top = n_top
         self.max_exemplars = max_exemplars
+        self.max_group = max_group
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
@@ -212,7 +227,9 @@ class LRESVM(ExemplarEnsemble):
         rows, classes = data.X[self.exemplars_], self._exemplar_classes
         e, d = rows.shape
         largest = np.bincount(classes).max()
-        floats = 2 * d * e + 4 * e * min(d, e) + 20 * (min(d, e) + e) * largest
+        floats = (
+            2 * d * e + 4 * e * min(d, e) + 20 * (min(d, e) + e) * min(largest, self.max_group or e)
+        )
         require_memory(floats, f"Training {e:,} exemplars of {d:,} columns", "Lower max_exemplars.")
         mean, scale = column_means(rows), total_variance(rows) ** -0.5
         # The weights lie in the span of the rows, so wide rows are trained on in a basis of it.
@@ -222,7 +239,12 @@ class LRESVM(ExemplarEnsemble):
 
         W, self.n_iter_ = np.empty(features.T.shape), 0
         for c in range(data.n_classes):
-            W[:, classes == c] = self._fit_class(features, np.flatnonzero(classes == c))
+            own, negatives = np.flatnonzero(classes == c), features[classes != c]
+            n_groups = -(-len(own) // (self.max_group or e))
+            for group in (own[k::n_groups] for k in range(n_groups)):
+                W[:, group] = self._fit_together(features[group], negatives)
+        if largest > (self.max_group or e):
+            self._approximate(f"the nuclear norm within groups of at most {self.max_group:,}")
         self.coef_ = scale * W[:-1] if span is None else span @ (scale * W[:-1])
         self.intercept_ = W[-1] - mean @ self.coef_
         if self.n_iter_ >= self.max_iter:
@@ -234,10 +256,9 @@ class LRESVM(ExemplarEnsemble):
             )
         return self._finish(data, self._scores(data.X, data.target))
 
-    def _fit_class(self, X: Array, own: Array) -> Array:
-        """Return the weights of the exemplars ``own`` as columns, for the features ``X``."""
-        positives, negatives = X[own], np.delete(X, own, axis=0)
-        bends = np.empty((2, len(own)))  # the losses' curvatures at the point last evaluated
+    def _fit_together(self, positives: Array, negatives: Array) -> Array:
+        """Return the weights of some exemplars of one class, as columns."""
+        bends = np.empty((2, len(positives)))  # the losses' curvatures at the point last evaluated
 
         def objective(W: Array) -> tuple[float, Array]:
             Z, Z_negative = positives @ W, negatives @ W
@@ -260,7 +281,7 @@ class LRESVM(ExemplarEnsemble):
             return gradient / diagonal - u * along
 
         start = np.zeros(positives.T.shape)
-        W, steps = lbfgs(objective, start, newton, self.max_iter, self.tol * len(own))
+        W, steps = lbfgs(objective, start, newton, self.max_iter, self.tol * len(positives))
         self.n_iter_ = max(self.n_iter_, steps)
         return W
 

@@ -21,8 +21,13 @@ def calibration(f: Array, noise: float) -> tuple[float, float]:
 
     Outputs that spread no more than the solver's ``noise`` say nothing, and are not magnified.
     """
-    slope = 1 / max(float(f.std()), 100 * noise)
-    return slope, -slope * float(f.mean())
+    return calibration_from_moments(f.mean(), f.std(), noise)
+
+
+def calibration_from_moments(mean: Any, spread: Any, noise: float) -> tuple[Any, Any]:
+    """Return :func:`calibration` for outputs of this mean and standard deviation."""
+    slope = 1 / np.maximum(spread, 100 * noise)
+    return slope, -slope * mean
 
 
 def class_scores(P: Array, classes: Array, n_top: int) -> Array:
