@@ -55,5 +55,6 @@ SHAPES = {
 #: The five papers' estimators and AutoClassifier meet these too.
 MORE_SHAPES = {
     "6,000 rows": partial(clusters, 6000, 50, 2),
+    "20,000 rows, 10 classes": partial(clusters, 20_000, 50, 10),
     "20,000 rows, 200 labels": partial(few_labels, 20_000),
 }

@@ -7,6 +7,7 @@ import numpy as np
 from harness import Case, fitting
 from shapes import clusters
 from transduct import DAESVM, ManifoldMKL
+from transduct.baselines import LRESVM
 from transduct.datasets import draw_labeled, load_table
 from transduct.matlab import zscore
 
@@ -42,5 +43,12 @@ CASES = [
         fitting(DAESVM, mostly_labeled),
         "itself, with every exemplar",
         fitting(partial(DAESVM, max_exemplars=None), mostly_labeled),
+    ),
+    Case(
+        "LRESVM",
+        "Cover Type, 9,000 rows, 6,000 labels",
+        fitting(LRESVM, partial(cover_type, 9000, 6000)),
+        "itself, with whole classes",
+        fitting(partial(LRESVM, max_group=None), partial(cover_type, 9000, 6000)),
     ),
 ]

@@ -54,6 +54,14 @@ def sgf(X, y, labeled, source):
     return nearest(pls.transform(Z), y, labeled)
 
 
+def exact_subspaces(X, y, labeled, source):
+    """The two domains' exact principal directions, as in GFK's floor, and nothing more."""
+    from scipy.linalg import eigh
+
+    for rows in (X[source], X[~source]):
+        eigh(rows.T @ rows, subset_by_index=(780, 799), check_finite=False)
+
+
 def micbcpsd(X, y, labeled, source):
     from sklearn.cluster import KMeans
     from sklearn.decomposition import PCA
@@ -104,16 +112,17 @@ def torch_loops(loops, X, y, labeled, source):
 
 
 TORCH, PRODUCTS = "the same layers and steps in torch.nn", "its kernel products, with no learning"
-OTHER_SIDES = {
-    "SGF": ("scikit-learn's PCA, PLS and 1-NN", sgf, 2),
-    "MICBCPSD": ("its PCA, graph, k-means and 1-NN in scikit-learn", micbcpsd, 2 / 3),
-    "DDR": ("scikit-learn's SVC and SVR", ddr, 2),
-    "SymML": (PRODUCTS, partial(kernel_products, 150), 2 / 3),
-    "AsymML": (PRODUCTS, partial(kernel_products, 50), 2 / 3),
-    "DDC": (TORCH, partial(torch_loops, [((64, 32, 10), 384, 150)]), 2 / 3),
-    "DLID": (TORCH, partial(torch_loops, [*3 * [((32, 800), 64, 80)], ((96, 10), 64, 80)]), 2 / 3),
-}
+OTHER_SIDES = [
+    ("SGF", "scikit-learn's PCA, PLS and 1-NN", sgf, None),
+    ("SGF", "bare BLAS and LAPACK", exact_subspaces, 2 / 3),
+    ("MICBCPSD", "its PCA, graph, k-means and 1-NN in scikit-learn", micbcpsd, 2 / 3),
+    ("DDR", "scikit-learn's SVC and SVR", ddr, 2),
+    ("SymML", PRODUCTS, partial(kernel_products, 150), 2 / 3),
+    ("AsymML", PRODUCTS, partial(kernel_products, 50), 2 / 3),
+    ("DDC", TORCH, partial(torch_loops, [((64, 32, 10), 384, 150)]), 2 / 3),
+    ("DLID", TORCH, partial(torch_loops, [*3 * [((32, 800), 64, 80)], ((96, 10), 64, 80)]), 2 / 3),
+]
 CASES = [
     Case(name, DATA, side(partial(ours, name)), against, side(other), goal)
-    for name, (against, other, goal) in OTHER_SIDES.items()
+    for name, against, other, goal in OTHER_SIDES
 ]

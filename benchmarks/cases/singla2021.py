@@ -35,6 +35,21 @@ def semisupervised():
     return work
 
 
+def lamda_tsvm():
+    from sklearn.base import ClassifierMixin
+
+    ClassifierMixin._estimator_type = "classifier"  # it reads this, which scikit-learn has dropped
+    from LAMDA_SSL.Algorithm.Classification.TSVM import TSVM as Peer
+
+    X, y, labeled = g241c()
+
+    def work():
+        model = Peer().fit(X[labeled], y[labeled], X[~labeled])
+        return 100 * np.mean(model.predict() == y[~labeled])
+
+    return work
+
+
 def spambase():
     X, y = load_table("spambase")
     return zscore(X), y, draw_labeled(y, round(0.55 * len(y)), 0)
@@ -58,6 +73,7 @@ def sgd_classifier():
 
 PEER = "S3VM of semisupervised"
 CASES = [
+    Case("TSVM", "g241c", fitting(TSVM, g241c), "LAMDA-SSL", lamda_tsvm, 2),
     Case("TSVM (C=3)", "g241c", fitting(partial(TSVM, C=3), g241c), PEER, semisupervised, 10),
     Case(
         "RampTSVM (C=3)", "g241c", fitting(partial(RampTSVM, C=3), g241c), PEER, semisupervised, 2

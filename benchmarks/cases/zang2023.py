@@ -64,6 +64,21 @@ def kernel_ridge():
     return work
 
 
+def kernel_floor():
+    """The kernel among the source rows and from the target to them, and one Cholesky factor."""
+    X, _, source = digits()
+    Xs, Xt = X[source], X[~source]
+
+    def work():
+        K = np.exp(Xs @ Xs.T)
+        K[np.diag_indices(S)] += 1
+        np.exp(Xt @ Xs.T)
+        linalg.cho_factor(K.T, lower=True, overwrite_a=True, check_finite=False)
+
+    return work
+
+
+kernel_elm = fitting(partial(ELM, 1.0, kernel="rbf", gamma=1.0), digits)
 SCORES = (S + T, L, C)
 FLOORS = {
     "ELM": (ELM, bare([SCORES], [(S, L)])),
@@ -93,14 +108,8 @@ CASES = [
         4,
     ),
     Case("JTELM", "200,000 rows", fitting(JTELM, many_rows), memory_goal=2),
-    Case(
-        "ELM, kernel form",
-        DATA,
-        fitting(partial(ELM, 1.0, kernel="rbf", gamma=1.0), digits),
-        "scikit-learn's KernelRidge",
-        kernel_ridge,
-        2,
-    ),
+    Case("ELM, kernel form", DATA, kernel_elm, "scikit-learn's KernelRidge", kernel_ridge),
+    Case("ELM, kernel form", DATA, kernel_elm, "its bare BLAS calls", kernel_floor, 2 / 3),
     *(
         Case(name, DATA, fitting(model, digits), "its bare BLAS calls", floor, 2 / 3)
         for name, (model, floor) in FLOORS.items()
