@@ -84,11 +84,9 @@ METHODS: dict[str, Callable[[str], Any]] = {
 NOT_IN_THE_PAPER = ("ARRLS+", "matched ELM")
 WITH_TARGET_LABELS = ("DAELM-S", "DAELM-T", "TELM-OWA")
 #: The number of seeds of each method that has a random layer.
-SEEDS = {
-    **dict.fromkeys(("ELM", "matched ELM", "JTELM"), 20),
-    **dict.fromkeys(("SSELM", "CdELM-C", *WITH_TARGET_LABELS), 5),
-    "AELM": 2,
-}
+SEEDS = dict.fromkeys(
+    ("ELM", "matched ELM", "JTELM", "SSELM", "CdELM-C", *WITH_TARGET_LABELS, "AELM"), 20
+)
 
 _RAW = {"alignment": "raw", "delta": 1.0}
 #: Changes to JTELM, by name. Weight approximation can act only under the raw reading.
