@@ -19,6 +19,7 @@ from transduct.baselines import LapRLS, LapSVM
 from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.datasets import hide_labels, load_sslbook
 from transduct.papers.manifold_mkl import equations as eq
+from transduct.papers.manifold_mkl import fast
 
 pytestmark = pytest.mark.paper("yang2025")
 ROUTES = pytest.mark.parametrize("solver", ["auto", "literal"])
@@ -147,3 +148,15 @@ def test_risk_bound_is_above_the_complexity_and_not_far(p):
     u = ((features.transpose(0, 2, 1) @ signs) ** 2).sum(axis=1)
     complexity = np.sqrt(np.linalg.norm(u, p / (p - 1) if p > 1 else np.inf, axis=0)).mean() / 30
     assert complexity < eq.rademacher_bound((features**2).sum(axis=(1, 2)), 30, p) < 2 * complexity
+
+
+@pytest.mark.parametrize("n_landmarks", [None, 60])
+def test_the_dual_in_strips_equals_the_dual_in_one_piece(monkeypatch, n_landmarks):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 4))
+    y = hide_labels((X[:, :3] + rng.normal(size=(200, 3))).argmax(axis=1), np.arange(200) < 120)
+    model = ManifoldMKL(n_landmarks=n_landmarks, tol=1e-5)
+    expected = model.fit(X, y).fitted_scores_
+    monkeypatch.setattr(fast, "_CHUNK", 17)
+    monkeypatch.setattr(fast, "STORED_ENTRIES", 5 * 50**2)  # room for the first strips alone
+    np.testing.assert_allclose(model.fit(X, y).fitted_scores_, expected, atol=1e-3)

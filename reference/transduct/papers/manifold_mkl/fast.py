@@ -38,6 +38,7 @@ class FastStep:
         n, l, M = problem.L.shape[0], len(problem.Y), len(problem.grams)
         self.V = self.B = np.zeros((0, n))  # a direction to a row
         self.KB, self.BKB = np.zeros((M, 0, n)), np.zeros((M, 0, 0))
+        self.strips: list[tuple[slice, list]]
         self.duals = np.zeros(problem.Y.shape)  # the last solution, which starts the next
         rows = np.arange(l)
         if l > 2 * _CHUNK and problem.loss != "squared":
@@ -49,7 +50,7 @@ class FastStep:
         problem, n = self.problem, self.V.shape[1]
         stored = not all(isinstance(K_m, Factored) for K_m in problem.grams)
         budget = n // _ROWS_PER_DIRECTION + 1 if stored else n
-        K_ll = eq.combined_kernel(self.blocks, d)
+        K_ll = self._dual_kernel(d)
         while True:
             f = self._solve_relaxed(d, K_ll)
             F = eq.outputs(d, f)
@@ -63,7 +64,7 @@ class FastStep:
             if len(missing := self._missing_rows(F)):
                 del K_ll
                 self._use_rows(np.union1d(self.rows, missing))
-                K_ll = eq.combined_kernel(self.blocks, d)
+                K_ll = self._dual_kernel(d)
             elif smooth:
                 return f
         if stored:  # a stiff problem, with r_I far above r_A, or a tiny one
@@ -76,13 +77,27 @@ class FastStep:
         return f
 
     def _use_rows(self, rows: Array) -> None:
-        """Pose the dual on these labelled rows only."""
-        l, size, grams = len(self.problem.Y), len(rows) ** 2, self.problem.grams
-        self.rows, self.blocks = rows, []
-        require_memory(3 * size, f"The dual on {len(rows):,} labelled rows", "Label fewer rows.")
-        for K_m in grams:
-            block = K_m[:l, :l] if len(rows) == l else K_m[rows, :l][:, rows]
-            self.blocks.append(np.asarray(block) if len(grams) * size < STORED_ENTRIES else block)
+        """Pose the dual on these labelled rows only, with the kernels' lower triangles in strips.
+
+        Strips of Nyström kernels are multiplied out while they fit, and the rest when needed.
+        """
+        l, r = len(self.problem.Y), len(rows)
+        self.rows, self.strips = rows, []
+        require_memory(3 * r * r, f"The dual on {r:,} labelled rows", "Label fewer rows.")
+        blocks = [_among(K_m[:l, :l], rows) for K_m in self.problem.grams]
+        for start in range(0, r, _CHUNK):
+            part = slice(start, min(start + _CHUNK, r))
+            strips = [block[part, : part.stop] for block in blocks]
+            fits = len(blocks) * part.stop**2 < STORED_ENTRIES
+            self.strips.append((part, list(map(np.asarray, strips)) if fits else strips))
+
+    def _dual_kernel(self, d: Array) -> Array:
+        """Combine the kernels among the dual's rows."""
+        K = np.empty((len(self.rows),) * 2)
+        for part, strips in self.strips:
+            K[part, : part.stop] = eq.combined_kernel(strips, d)
+            K[: part.start, part] = K[part, : part.start].T
+        return K
 
     def _missing_rows(self, F: Array) -> Array:
         """Find the labelled rows left out of the dual that fall inside the margin, and near it."""
@@ -144,6 +159,13 @@ class FastStep:
         BKB[:, :k, :k], BKB[:, k:], BKB[:, :, k:] = self.BKB, border, border.transpose(0, 2, 1)
         self.BKB = BKB
         return bool(new.any())
+
+
+def _among(K: Array | Factored, rows: Array) -> Array | Factored:
+    """Return a kernel's block on some of its rows. Its two factors, if it has any, are equal."""
+    if isinstance(K, Factored):
+        return Factored(*2 * [K.left[rows]])
+    return K if len(rows) == len(K) else K[np.ix_(rows, rows)]
 
 
 def _solve_unconstrained(Q: Array, problem: eq.Problem) -> list[Solution]:
