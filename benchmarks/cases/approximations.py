@@ -36,6 +36,7 @@ CASES = [
     beside_exact(
         ManifoldMKL, "8,000 synthetic rows, half labelled", partial(clusters, 8000, 50, 2)
     ),
+    beside_exact(ManifoldMKL, "8,000 synthetic rows, 10 classes", partial(clusters, 8000, 50, 10)),
     beside_exact(DAESVM, "Cover Type, 3,200 rows, 300 labels", partial(cover_type, 3200, 300)),
     Case(
         "DAESVM's exemplars",
