@@ -1,12 +1,13 @@
 """What the default approximations cost, at sizes where the exact route can still run."""
 
 from functools import partial
+from unittest import mock
 
 import numpy as np
 
 from harness import Case, fitting
 from shapes import clusters
-from transduct import DAESVM, ManifoldMKL
+from transduct import DAESVM, JTELM, AutoClassifier, ManifoldMKL
 from transduct.baselines import LRESVM
 from transduct.datasets import draw_labeled, load_table
 from transduct.matlab import zscore
@@ -28,7 +29,34 @@ def beside_exact(model, data, load):
     return Case(model.__name__, data, fitting(model, load), "itself, with no approximation", exact)
 
 
+def beside_unlimited(model, data, load, module, *limits):
+    """Compare with the same model once these constants of its module limit nothing."""
+
+    def unlimited():
+        lifted = mock.patch.multiple(f"transduct.{module}", **dict.fromkeys(limits, 10**9))
+        return lifted(fitting(model, load)())
+
+    return Case(model.__name__, data, fitting(model, load), "itself, with no sampling", unlimited)
+
+
+AUTO_LIMITS = "_VALIDATED", "_VALIDATED_IF_ALIKE", "_IN_GRAPH"
 CASES = [
+    *(
+        beside_unlimited(JTELM, data, load, "papers.jtelm.estimator", "NEIGHBOR_CANDIDATES")
+        for data, load in [
+            ("20,000 synthetic rows, 10 classes", partial(clusters, 20_000, 50, 10)),
+            ("Cover Type, 15,000 rows, 10,000 labels", partial(cover_type, 15_000, 10_000)),
+        ]
+    ),
+    *(
+        beside_unlimited(AutoClassifier, data, load, "selection.auto", *AUTO_LIMITS)
+        for data, load in [
+            ("5,000 synthetic rows, 10 classes", partial(clusters, 5000, 50, 10)),
+            ("Cover Type, 6,000 rows, 2,000 labels", partial(cover_type, 6000, 2000)),
+            ("Cover Type, 9,000 rows, 5,000 labels", partial(cover_type, 9000, 5000)),
+            ("Cover Type, 6,000 rows, 300 labels", partial(cover_type, 6000, 300)),
+        ]
+    ),
     beside_exact(ManifoldMKL, "Cover Type, 8,000 rows, 300 labels", partial(cover_type, 8000, 300)),
     beside_exact(
         ManifoldMKL, "Cover Type, 8,000 rows, 2,000 labels", partial(cover_type, 8000, 2000)

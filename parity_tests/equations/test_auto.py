@@ -226,7 +226,8 @@ def test_samples_cost_at_most_a_point(monkeypatch, n_labeled):
     X, y = make_classification(2000, 20, n_informative=8, class_sep=1.5, random_state=0)
     labeled = np.arange(2000) < n_labeled
     whole, expected, _ = fitted(X, y, labeled)
-    monkeypatch.setattr(auto, "_VALIDATED", 300)
+    monkeypatch.setattr(auto, "_VALIDATED", 200)
+    monkeypatch.setattr(auto, "_VALIDATED_IF_ALIKE", 300)
     monkeypatch.setattr(auto, "_IN_GRAPH", 1000)
     monkeypatch.setattr(ensemble, "MOST_FOR_RIDGE", 500)
     sampled, ours, _ = fitted(X, y, labeled)

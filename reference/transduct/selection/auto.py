@@ -19,6 +19,8 @@ from transduct.selection.views import column_views, is_mostly_zero, within_reach
 
 #: The most rows of each kind that each step looks at.
 _VALIDATED, _IN_GRAPH, _TESTED, _ALIGNED = 800, 2000, 600, 2500
+#: A small sample favours models that are too smooth for all the labels. Without a shift that costs.
+_VALIDATED_IF_ALIKE = 2000
 
 
 class AutoClassifier(Classifier):
@@ -68,10 +70,13 @@ class AutoClassifier(Classifier):
         X = self._moved(X, data.target)
         validated = draw(labeled, _VALIDATED)
         rows = np.append(validated, draw(~labeled, _IN_GRAPH - len(validated)))
-        sampled = len(rows) < len(y)
+        others = len(rows) - len(validated)
         rows = rows[within_reach(X[rows], X[validated])]
         views = column_views(X[rows])
         unlike = any(unexplained_gap(v(X[source]), y[source], v(X[target])).real for v in views)
+        if not unlike:
+            unlabeled, validated = rows[len(validated) :], draw(labeled, _VALIDATED_IF_ALIKE)
+            rows = np.append(validated, unlabeled)
 
         everyone = draw(labeled)
         candidates = list_candidates(views, X[rows], y[rows], len(everyone), unlike)
@@ -93,7 +98,7 @@ class AutoClassifier(Classifier):
         for part in self._batches(X):
             P[part] = self._adapted(P[part], X[part], data.target[part])
 
-        if sampled:
+        if len(validated) + others < len(y):
             self.approximation_ = (
                 f"The models were chosen on {len(validated):,} labelled and "
                 f"{len(rows) - len(validated):,} unlabelled rows, then fitted to every label."
