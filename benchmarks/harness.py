@@ -47,6 +47,13 @@ def fitting(make_model: Callable, load: Callable, **fit_arguments) -> Side:
     return side
 
 
+def allow_lamda_ssl() -> None:
+    """Let that peer be imported."""
+    from sklearn.base import ClassifierMixin
+
+    ClassifierMixin._estimator_type = "classifier"  # it reads this, which scikit-learn has dropped
+
+
 def one_thread() -> None:
     """Give every process that is started from now on a single thread."""
     for name in ("OMP", "OPENBLAS", "MKL", "NUMBA"):

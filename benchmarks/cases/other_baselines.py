@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from cases.baselines import two_eigh
 from harness import Case
 from transduct import baselines
 from transduct.datasets import hide_labels, load_task
@@ -56,10 +57,7 @@ def sgf(X, y, labeled, source):
 
 def exact_subspaces(X, y, labeled, source):
     """The two domains' exact principal directions, as in GFK's floor, and nothing more."""
-    from scipy.linalg import eigh
-
-    for rows in (X[source], X[~source]):
-        eigh(rows.T @ rows, subset_by_index=(780, 799), check_finite=False)
+    two_eigh(20)(X, X[source], X[~source])
 
 
 def micbcpsd(X, y, labeled, source):

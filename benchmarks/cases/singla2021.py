@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize
 from sklearn.linear_model import SGDClassifier
 
-from harness import Case, fitting
+from harness import Case, allow_lamda_ssl, fitting
 from transduct import PinTSVM
 from transduct.baselines import TSVM, RampTSVM
 from transduct.datasets import draw_labeled, hide_labels, load_sslbook, load_table
@@ -36,9 +36,7 @@ def semisupervised():
 
 
 def lamda_tsvm():
-    from sklearn.base import ClassifierMixin
-
-    ClassifierMixin._estimator_type = "classifier"  # it reads this, which scikit-learn has dropped
+    allow_lamda_ssl()
     from LAMDA_SSL.Algorithm.Classification.TSVM import TSVM as Peer
 
     X, y, labeled = g241c()

@@ -7,7 +7,7 @@ from scipy import linalg
 from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import SVC
 
-from harness import Case, fitting
+from harness import Case, allow_lamda_ssl, fitting
 from transduct import ManifoldMKL
 from transduct.baselines import GMKL, LDS, SVM, HarmonicFunction, LapRLS, LapSVM
 from transduct.blocks.graphs import knn_graph
@@ -46,9 +46,7 @@ def clarabel(dual):
 
 def lamda_lapsvm():
     """The problem that LapSVM() solves, in LAMDA-SSL's scaling."""
-    from sklearn.base import ClassifierMixin
-
-    ClassifierMixin._estimator_type = "classifier"  # it reads this, which scikit-learn has dropped
+    allow_lamda_ssl()
     from LAMDA_SSL.Algorithm.Classification.LapSVM import LapSVM as Peer
 
     X, y, labeled = digit1()

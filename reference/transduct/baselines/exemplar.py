@@ -226,10 +226,8 @@ class LRESVM(ExemplarEnsemble):
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
         rows, classes = data.X[self.exemplars_], self._exemplar_classes
         e, d = rows.shape
-        largest = np.bincount(classes).max()
-        floats = (
-            2 * d * e + 4 * e * min(d, e) + 20 * (min(d, e) + e) * min(largest, self.max_group or e)
-        )
+        largest, most, rank = np.bincount(classes).max(), self.max_group or e, min(d, e)
+        floats = 2 * d * e + 4 * e * rank + 20 * (rank + e) * min(largest, most)
         require_memory(floats, f"Training {e:,} exemplars of {d:,} columns", "Lower max_exemplars.")
         mean, scale = column_means(rows), total_variance(rows) ** -0.5
         # The weights lie in the span of the rows, so wide rows are trained on in a basis of it.
@@ -240,11 +238,11 @@ class LRESVM(ExemplarEnsemble):
         W, self.n_iter_ = np.empty(features.T.shape), 0
         for c in range(data.n_classes):
             own, negatives = np.flatnonzero(classes == c), features[classes != c]
-            n_groups = -(-len(own) // (self.max_group or e))
+            n_groups = -(-len(own) // most)
             for group in (own[k::n_groups] for k in range(n_groups)):
                 W[:, group] = self._fit_together(features[group], negatives)
-        if largest > (self.max_group or e):
-            self._approximate(f"the nuclear norm within groups of at most {self.max_group:,}")
+        if largest > most:
+            self._approximate(f"the nuclear norm within groups of at most {most:,}")
         self.coef_ = scale * W[:-1] if span is None else span @ (scale * W[:-1])
         self.intercept_ = W[-1] - mean @ self.coef_
         if self.n_iter_ >= self.max_iter:
