@@ -9,14 +9,10 @@ from scipy import linalg, sparse
 from sklearn.decomposition import PCA
 
 from transduct.blocks.mmd import marginal_vector, mmd_factor, squared_mmd
-from transduct.blocks.subspaces import (
-    eigenpairs_until,
-    geodesic,
-    geodesic_flow_factor,
-    leading_eigenpairs,
-    principal_components,
-)
+from transduct.blocks.subspaces import geodesic, geodesic_flow_factor
 from transduct.solvers.eigen import solve_pencil
+from transduct.solvers.pca import principal_components
+from transduct.solvers.spectra import eigenpairs_until, leading_eigenpairs
 
 pytestmark = pytest.mark.paper("baselines")
 seeds = st.integers(0, 10_000)

@@ -18,10 +18,11 @@ from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.datasets import hide_labels, load_sslbook, load_task
 from transduct.experiments.protocols.auto.families import FAMILIES
 from transduct.experiments.protocols.auto.runs import plain_svm
-from transduct.selection import alignment, auto, ensemble
-from transduct.selection.candidates import class_targets, ridge, svms
-from transduct.selection.shift import reweigh, target_proportions, unexplained_gap, whole_gap
-from transduct.selection.views import View
+from transduct.selection.auto import alignment, ensemble
+from transduct.selection.auto import estimator as auto
+from transduct.selection.auto.candidates import class_targets, ridge, svms
+from transduct.selection.auto.shift import reweigh, target_proportions, unexplained_gap, whole_gap
+from transduct.selection.auto.views import View
 
 pytestmark = pytest.mark.paper("auto")
 

@@ -10,10 +10,11 @@ from scipy.spatial.distance import cdist, pdist
 
 from transduct.blocks import grams, memory
 from transduct.blocks.distances import mean_distance, squared_distances
-from transduct.blocks.grams import nystroem
 from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.blocks.neighbors import nearest_neighbors
+from transduct.scale.kernels import nystroem
+from transduct.scale.search import search_neighbors
 
 RNG = np.random.default_rng(0)
 X, Z = RNG.normal(size=(30, 4)), RNG.normal(size=(7, 4))
@@ -51,7 +52,7 @@ def test_the_single_precision_shortlist_loses_no_neighbour(kind, own):
     queries = rows if own else rows[:120] + rows[120:240]
     D2 = cdist(queries, rows, "sqeuclidean")
     np.fill_diagonal(D2, np.inf if own else D2.diagonal())
-    neighbors, d2 = nearest_neighbors(queries, 4, None if own else rows)
+    neighbors, d2 = search_neighbors(queries, 4, None if own else rows)
     assert_allclose(d2, np.sort(D2)[:, :4], rtol=1e-5)
     if own or kind != "closer than single precision":  # a far query is equally far from a clump
         assert_array_equal(neighbors, np.argsort(D2, kind="stable")[:, :4])

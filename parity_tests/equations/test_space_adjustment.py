@@ -13,11 +13,11 @@ from sklearn.svm import SVC
 from support import blobs, hidden, need
 from transduct import SpaceAdjustment
 from transduct.baselines import MMDE
-from transduct.blocks.spanning import adjacency
 from transduct.experiments.protocols.azimifar.runs import load_split
 from transduct.papers.space_adjustment import equations as eq
 from transduct.papers.space_adjustment.fast import factored_problem
 from transduct.papers.space_adjustment.literal import printed_problem
+from transduct.scale.spanning import adjacency
 
 pytestmark = pytest.mark.paper("azimifar")
 

@@ -9,9 +9,9 @@ from scipy.optimize import rosen, rosen_der
 from scipy.sparse import csgraph
 from scipy.spatial.distance import pdist, squareform
 
-from transduct.blocks.spanning import adjacency, spanning_tree
 from transduct.papers.space_adjustment import equations as eq
 from transduct.papers.space_adjustment.fast import factored_problem, fast_step
+from transduct.scale.spanning import adjacency, spanning_tree
 from transduct.solvers import sdp
 from transduct.solvers.lbfgs import lbfgs
 from transduct.solvers.tree_sdp import rooted

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.exceptions import ConvergenceWarning
 
-from transduct.blocks.grams import OnDemand
 from transduct.blocks.kernels import Kernel
+from transduct.scale.kernels import OnDemand
 from transduct.solvers.dual import (
     Dual,
     solve_by_quadprog,

@@ -10,6 +10,6 @@ __getattr__, __dir__, __all__ = lazy_names(
         "papers.jtelm.estimator": ["JTELM"],
         "papers.daesvm.estimator": ["DAESVM"],
         "papers.space_adjustment.estimator": ["SpaceAdjustment"],
-        "selection.auto": ["AutoClassifier"],
+        "selection.auto.estimator": ["AutoClassifier"],
     },
 )

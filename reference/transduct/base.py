@@ -1,19 +1,26 @@
 """The interface that every estimator shares. No algorithm lives here."""
 
-import warnings
-from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn import config_context
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import batches
-from transduct.blocks.threads import with_useful_threads
+from transduct._warn import warn
 from transduct.inputs import (
     LabelWarning,
     TrainingSet,
+    has_several_domains,
     is_unlabeled,
     read_domains,
     read_features,
@@ -21,14 +28,46 @@ from transduct.inputs import (
     read_training_set,
 )
 from transduct.parameters import Rule, check_parameters
+from transduct.scale.memory import batches
+from transduct.scale.threads import useful_threads
+from transduct.targets import apply_by_target, fit_targets_apart
+
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def fitting(fit: Fit) -> Fit:
+    """Decorate an estimator's ``fit``, which can then assume a fresh start and one target domain.
+
+    This forgets any earlier fit, chooses the BLAS threads, makes scikit-learn's transformers
+    return arrays, and repeats the fit for each target if ``sample_domain`` names several.
+    """
+
+    @wraps(fit)
+    def prepared(
+        self: Any, X: Any, y: Any, sample_domain: Any = None, *more: Any, **named: Any
+    ) -> Any:
+        for name in {name for name in vars(self) if name.endswith("_")} - {*self.get_params()}:
+            delattr(self, name)
+        if getattr(self, "solver", None) == "literal":
+            threads = threadpool_limits(1, user_api="blas")
+        else:
+            threads = useful_threads(X, self._threads_pay_from)
+        with threads, config_context(transform_output="default"):
+            fit(self, X, y, sample_domain, *more, **named)
+        if self._learns_from != "nothing" and has_several_domains(sample_domain):
+            fit_targets_apart(self, X, y, sample_domain, *more, **named)
+        return self
+
+    return cast(Fit, prepared)
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier that also labels the rows that it was fitted on.
 
-    A subclass's ``fit`` starts with ``data = self._read(X, y, sample_domain)`` and ends with
-    ``return self._finish(data, scores)``, and its ``_scores`` scores unseen rows. Scores have a
-    column for each class or, for two classes, may have one column that is positive for the second.
+    A subclass's ``fit`` is decorated with ``@fitting``, starts with
+    ``data = self._read(X, y, sample_domain)`` and ends with ``return self._finish(data, scores)``.
+    Its ``_scores`` scores unseen rows. Scores have a column for each class or, for two classes,
+    may have one column that is positive for the second.
 
     Attributes
     ----------
@@ -44,6 +83,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         The value that marked unlabelled rows, besides missing values.
     approximation_ : str or None
         What was approximated in order to handle the size of the data, if anything.
+    target_models_ : dict
+        If ``sample_domain`` names several targets, a model fitted for each, under its number.
+        These label the targets' rows. A method's own attributes and ``transform`` belong to one
+        more fit, on the pooled targets.
     """
 
     #: Rules for the parameters that ``transduct.parameters.COMMON`` does not cover.
@@ -55,10 +98,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     #: ``fit`` uses one BLAS thread on fewer rows than this.
     _threads_pay_from: ClassVar[float] = 2000
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        if "fit" in vars(cls):
-            cls.fit = with_useful_threads(cls.fit)
-        super().__init_subclass__(**kwargs)
+    # With scikit-learn's metadata routing on, pipelines and searches pass the domains along.
+    __metadata_request__fit: ClassVar = {"sample_domain": True}
+    __metadata_request__predict: ClassVar = {"sample_domain": True}
+    __metadata_request__decision_function: ClassVar = {"sample_domain": True}
+    __metadata_request__score: ClassVar = {"sample_domain": True}
 
     def _read(self, X: Any, y: Any, sample_domain: Any) -> TrainingSet:
         check_parameters(self, self._rules)
@@ -70,14 +114,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         rows = {"unlabeled": ~data.labeled, "target": data.target}.get(self._learns_from)
         if rows is not None and not rows.any():
             kind = "unlabelled" if self._learns_from == "unlabeled" else "unlabelled or target"
-            warnings.warn(
+            warn(
                 f"{type(self).__name__} was given no {kind} rows, so it fits its supervised "
                 "special case. Mark unlabelled rows with NaN, or name a marker with unlabeled=.",
                 LabelWarning,
-                stacklevel=4,
             )
         self.classes_, self.unlabeled_ = data.classes, data.marker
         self.approximation_: str | None = None
+        self.target_models_: dict[Any, Any] = {}
         return data
 
     def _finish(self, data: TrainingSet, scores: Array) -> Self:
@@ -109,11 +153,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _choose(self, decision: Array) -> Array:
         undecided = decision == 0 if decision.ndim == 1 else np.ptp(decision, axis=1) == 0
         if undecided.any():
-            warnings.warn(
+            warn(
                 f"{undecided.sum()} row(s) score the same for every class, as rows far from all "
                 f"training rows can. Their label, {self.classes_.tolist()[0]!r}, is arbitrary.",
                 LabelWarning,
-                stacklevel=4,
             )
         return (decision > 0).astype(int) if decision.ndim == 1 else decision.argmax(axis=1)
 
@@ -125,10 +168,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n,) or (n, n_classes)
             For two classes, one value for each row, which is positive for ``classes_[1]``.
         """
-        X, target = self._read_queries(X, sample_domain)
+        rows, target = self._read_queries(X, sample_domain)
         width = min(max(len(self.transduction_), 256), 2048)
-        parts = [self._scores(X[rows], target[rows]) for rows in batches(X.shape[0], width)]
-        return self._as_decision(np.concatenate(parts))
+        with config_context(transform_output="default"):
+            parts = [self._scores(rows[part], target[part]) for part in batches(len(target), width)]
+        decision = self._as_decision(np.concatenate(parts))
+        return apply_by_target(self, "decision_function", X, sample_domain, pooled=decision)
 
     def predict(self, X: Any, sample_domain: Any = None) -> Array:
         """Label rows, taken as target rows unless ``sample_domain`` says otherwise."""
@@ -154,3 +199,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = getattr(self, "kernel", None) == "precomputed"
         return tags
+
+
+class EmbeddingMixin(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
+    """Makes a classifier with ``embedding_`` and ``transform`` a scikit-learn transformer."""
+
+    embedding_: Array
+    __metadata_request__transform: ClassVar = {"sample_domain": True}
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.embedding_.shape[1]

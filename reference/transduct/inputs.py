@@ -1,6 +1,5 @@
 """The one place where ``X``, ``y`` and ``sample_domain`` are read and checked."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import dense
+from transduct._warn import warn
+from transduct.scale.memory import dense
 
 #: Squares of larger features overflow.
 _LARGEST_FEATURE = 1e150
@@ -68,7 +68,7 @@ def read_training_set(
         )
     X = read_features(estimator, X, keep_sparse, reset=True)
     labels = read_labels(y, X.shape[0])
-    marker = choose_marker(labels, estimator.unlabeled, warn=True)
+    marker = choose_marker(labels, estimator.unlabeled, announce=True)
     unlabeled = is_unlabeled(labels, marker)
     classes, codes = encode_labels(labels, unlabeled)
     target = unlabeled if sample_domain is None else read_domains(sample_domain, X.shape[0])
@@ -121,7 +121,7 @@ def read_labels(y: Any, n_rows: int | None = None) -> Array:
     return labels
 
 
-def choose_marker(labels: Array, unlabeled: Any, warn: bool = False) -> Any:
+def choose_marker(labels: Array, unlabeled: Any, announce: bool = False) -> Any:
     """Settle which value marks an unlabelled row.
 
     Under ``"auto"`` that is a missing value if there is one. Otherwise it is -1, as in
@@ -134,13 +134,12 @@ def choose_marker(labels: Array, unlabeled: Any, warn: bool = False) -> Any:
     values = set(pd.unique(labels).tolist())
     if values in ({-1, 1}, {"-1", "1"}, {"-1", "+1"}):
         return None
-    if warn and values == {-1, 0, 1}:
-        warnings.warn(
+    if announce and values == {-1, 0, 1}:
+        warn(
             f"y holds -1, 0 and 1, so its {np.sum(labels == -1)} rows with -1 are taken as "
             "unlabelled. Pass unlabeled=-1 to confirm that, unlabeled=0 if 0 marks them, or "
             "unlabeled=None if all three are classes.",
             LabelWarning,
-            stacklevel=6,
         )
     return "-1" if "-1" in values else -1  # an array of strings stores -1 as text
 
@@ -194,6 +193,14 @@ def read_domains(sample_domain: Any, n_rows: int) -> Array:
             "Give one number for each row."
         )
     return np.broadcast_to(domain < 0, n_rows).copy()
+
+
+def has_several_domains(sample_domain: Any) -> bool:
+    """Say whether ``sample_domain`` names more than one source, or more than one target."""
+    if sample_domain is None:
+        return False
+    domains = np.unique(sample_domain)
+    return bool(max(np.sum(domains < 0), np.sum(domains >= 0)) > 1)
 
 
 def read_weights(sample_weight: Any, data: TrainingSet) -> Array:

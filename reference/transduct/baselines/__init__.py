@@ -5,7 +5,8 @@ from transduct._lazy import lazy_names
 __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
-        "supervised": ["SVM", "NearestNeighbor"],
+        "svm": ["SVM"],
+        "supervised": ["NearestNeighbor"],
         "manifold": ["LapSVM", "LapRLS"],
         "harmonic": ["HarmonicFunction"],
         "transfer_components": ["TCA", "JDA", "TJM"],

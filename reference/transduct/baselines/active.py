@@ -11,10 +11,10 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct.base import Classifier, fitting
+from transduct.baselines.svm import SVM
 from transduct.blocks.kernels import make_kernel
 from transduct.parameters import COUNT
-from transduct.solvers.svm import SVM
 
 #: The score of a class that a model never saw, far enough down for a probability of about 0.
 _UNSEEN = -50.0
@@ -117,6 +117,7 @@ class ATDK(Classifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Label the pool batch by batch, and train on it."""
         data = self._read(X, y, sample_domain)

@@ -7,20 +7,21 @@ import numpy as np
 from scipy import linalg, sparse
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct.base import Classifier, fitting
 from transduct.baselines.final_classifier import pseudo_labels, source_labels, unit_rows
 from transduct.blocks.distances import squared_distances, squared_norms
-from transduct.blocks.grams import draw_landmarks, kernel_expansion, nystroem
 from transduct.blocks.graphs import laplacian, symmetric_graph
 from transduct.blocks.kernels import gaussian, make_kernel
 from transduct.blocks.labels import one_hot
-from transduct.blocks.memory import dense, require_memory
 from transduct.blocks.mmd import mmd_factor
 from transduct.blocks.neighbors import nearest_neighbors
-from transduct.blocks.subspaces import domain_subspaces, geodesic, geodesic_flow_factor
+from transduct.blocks.subspaces import geodesic, geodesic_flow_factor
 from transduct.inputs import TrainingSet
 from transduct.matlab.stats import normr
 from transduct.parameters import FLAG, NON_NEGATIVE, POSITIVE, between
+from transduct.scale.kernels import draw_landmarks, nystroem
+from transduct.scale.memory import dense, require_memory
+from transduct.solvers.pca import domain_subspaces
 
 _MOST_EXACT_ROWS, _LANDMARKS = 10_000, 2000
 
@@ -157,6 +158,7 @@ class ARRLS(Classifier):
         self.normalize_mmd = normalize_mmd
         self.self_loops = self_loops
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Alternate between the linear system and the pseudo-labels."""
         data = self._read(X, y, sample_domain)
@@ -217,7 +219,7 @@ class ARRLS(Classifier):
         U = normr(self._features(X))
         if self._rows is None:
             return U @ self.coefficients_
-        return kernel_expansion(self._kernel, U, self._rows, self.coefficients_)
+        return self._kernel.expansion(self._rows, self.coefficients_)(U)
 
 
 class MEDA(ARRLS):

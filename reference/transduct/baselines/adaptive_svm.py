@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
-from transduct.blocks.grams import kernel_expansion
+from transduct.base import Classifier, fitting
+from transduct.baselines.svm import SVM
 from transduct.blocks.kernels import Kernel, make_kernel
-from transduct.blocks.memory import require_memory
+from transduct.blocks.labels import votes
 from transduct.inputs import TrainingSet
+from transduct.scale.memory import require_memory
 from transduct.solvers.dual import Dual, svm_dual, without_bias
 from transduct.solvers.smo import smo
-from transduct.solvers.svm import SVM, votes
 
 
 class _FromSource(Classifier):
@@ -75,6 +75,7 @@ class ASVM(_FromSource):
     intercept_ : ndarray of shape (number of pairs of classes,)
     """
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train on the source, then correct on the labelled target rows."""
         data = self._read(X, y, sample_domain)
@@ -86,7 +87,7 @@ class ASVM(_FromSource):
         require_memory(3 * n * n, f"The kernel of {n:,} labelled target rows", "Use an SVM.")
         if n:
             K = kernel(data.X[rows])
-            f = kernel_expansion(kernel, data.X[rows], data.X[support], A) + self.intercept_
+            f = kernel.expansion(data.X[support], A)(data.X[rows]) + self.intercept_
             for column, (first, second) in enumerate(combinations(range(data.n_classes), 2)):
                 if len(pair := np.flatnonzero((y == first) | (y == second))):
                     signs = np.where(y[pair] == second, 1.0, -1.0)
@@ -99,8 +100,8 @@ class ASVM(_FromSource):
         return self._finish(data, self._scores(data.X, data.target))
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        f = kernel_expansion(self._kernel, X, self._vectors, self.dual_coef_) + self.intercept_
-        return f if len(self.classes_) == 2 else votes(f, len(self.classes_))
+        f = self._kernel.expansion(self._vectors, self.dual_coef_)(X) + self.intercept_
+        return votes(f, len(self.classes_))
 
 
 class CDSVM(_FromSource):
@@ -124,6 +125,7 @@ class CDSVM(_FromSource):
         Each row's cost, over ``C``.
     """
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Weigh the source's support vectors, and train on them and the labelled target rows."""
         data = self._read(X, y, sample_domain)
@@ -134,7 +136,7 @@ class CDSVM(_FromSource):
         if known.any():
             support = self._source_svm(data, kernel)[0]
             mean = np.full(known.sum(), 1 / known.sum())
-            sigma = kernel_expansion(nearness, data.X[support], data.X[known], mean)
+            sigma = nearness.expansion(data.X[known], mean)(data.X[support])
             self.weights_[support] = np.maximum(sigma, 1e-12)  # so that no class drops out
         self._final = self._svm(kernel).fit(data.X, data.y, sample_weight=self.weights_)
         return self._finish(data, self._final.fitted_scores_)

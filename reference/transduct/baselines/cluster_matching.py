@@ -7,17 +7,19 @@ from scipy import linalg
 from sklearn.cluster import KMeans
 
 from transduct._types import Array, Matrix
+from transduct.base import fitting
 from transduct.baselines.final_classifier import SubspaceClassifier
 from transduct.baselines.subspaces import Covariance
 from transduct.blocks.distances import column_means, squared_norms, total_variance
-from transduct.blocks.graphs import knn_graph, laplacian
-from transduct.blocks.subspaces import principal_components, principal_directions
+from transduct.blocks.graphs import laplacian, neighbor_graph
 from transduct.parameters import COUNT, NON_NEGATIVE
+from transduct.scale.search import search_neighbors
+from transduct.solvers.pca import principal_components, principal_directions
 
 
 def close_pair_scatter(X: Array, n_neighbors: int) -> Array:
     """Return half the mean outer product of the differences between linked neighbours."""
-    links = knn_graph(X, n_neighbors, "binary")
+    links = neighbor_graph(*search_neighbors(X, n_neighbors), "binary")
     return X.T @ (laplacian(links) @ X) / max(links.sum(), 1)
 
 
@@ -96,6 +98,7 @@ class MICBCPSD(SubspaceClassifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Find the source's neighbours and clusters, then solve for the map."""
         data = self._read(X, y, sample_domain)

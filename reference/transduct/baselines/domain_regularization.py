@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
-from transduct.blocks.grams import STORED_ENTRIES, OnDemand, kernel_expansion
+from transduct.base import Classifier, fitting
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_against_rest
-from transduct.blocks.memory import require_memory
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE
+from transduct.scale.kernels import STORED_ENTRIES, OnDemand
+from transduct.scale.memory import require_memory
 from transduct.solvers.dual import Dual, svm_dual
 from transduct.solvers.smo import smo
 
@@ -99,6 +99,7 @@ class DDR(Classifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train the source SVMs, then regress on true and virtual labels."""
         data = self._read(X, y, sample_domain)
@@ -147,7 +148,7 @@ class DDR(Classifier):
 
     def _values(self, X: Matrix, machine: int) -> Array:
         basis, A, b = self.machines_[machine]
-        return kernel_expansion(self._kernel, X, basis, A) + b
+        return self._kernel.expansion(basis, A)(X) + b
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         scores = np.empty((X.shape[0], len(self.machines_[0][2])))

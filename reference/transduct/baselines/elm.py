@@ -7,16 +7,16 @@ from scipy import linalg
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.blocks.grams import kernel_expansion
-from transduct.blocks.graphs import knn_graph, laplacian, symmetric_graph
+from transduct.base import fitting
+from transduct.blocks.graphs import laplacian, neighbor_graph, symmetric_graph
 from transduct.blocks.hidden import HiddenLayer
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_against_rest
-from transduct.blocks.memory import require_memory
-from transduct.blocks.neighbors import nearest_neighbors
 from transduct.matlab.random import rand
 from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE, one_of
+from transduct.scale.memory import require_memory
+from transduct.scale.search import search_neighbors
 from transduct.solvers.ridge import RidgeSystem, weighted_ridge
 
 _PANEL = 128
@@ -82,6 +82,7 @@ class ELM(Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Solve for the output weights."""
         data = self._read(X, y, sample_domain)
@@ -114,7 +115,7 @@ class ELM(Network):
     def _scores(self, X: Matrix, target: Array) -> Array:
         if self.kernel is None:
             return super()._scores(X, target)
-        return kernel_expansion(self._kernel, X, self._basis, self.output_weights_)
+        return self._kernel.expansion(self._basis, self.output_weights_)(X)
 
 
 def graph_scatter(H: Array, W: Matrix, power: int = 1) -> Array:
@@ -186,6 +187,7 @@ class SSELM(Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Solve for the output weights, which the graph over all rows smooths."""
         data = self._read(X, y, sample_domain)
@@ -205,6 +207,6 @@ class SSELM(Network):
 
     def _graph(self, X: Matrix) -> Matrix:
         if not self.self_loops:
-            return knn_graph(X, self.n_neighbors, "binary")
-        neighbors = nearest_neighbors(X, self.n_neighbors + 1, among=X)[0][:, 1:]
+            return neighbor_graph(*search_neighbors(X, self.n_neighbors), "binary")
+        neighbors = search_neighbors(X, self.n_neighbors + 1, among=X)[0][:, 1:]
         return symmetric_graph(neighbors, np.ones(neighbors.shape))

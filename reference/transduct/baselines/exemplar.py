@@ -1,6 +1,5 @@
 """Ensembles with one classifier for each labelled row, which do not adapt to the target."""
 
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,16 +7,19 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
+from transduct._warn import warn
+from transduct.base import fitting
 from transduct.blocks.distances import column_means, squared_norms, total_variance
 from transduct.blocks.hidden import sigmoid
 from transduct.blocks.kernels import make_kernel
-from transduct.blocks.memory import batches, dense, require_memory
-from transduct.blocks.subspaces import coordinates, eigenpairs_until, principal_span
 from transduct.papers.daesvm import equations as eq
 from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble, calibration_from_moments
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE, one_of
+from transduct.scale.memory import batches, dense, require_memory
 from transduct.solvers.lbfgs import lbfgs
+from transduct.solvers.pca import coordinates, principal_span
 from transduct.solvers.smo import smo
+from transduct.solvers.spectra import eigenpairs_until
 
 
 class ExemplarSVM(ExemplarEnsemble):
@@ -81,6 +83,7 @@ class ExemplarSVM(ExemplarEnsemble):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Solve a dual for each exemplar, and standardise its outputs over all rows."""
         data = self._read(X, y, sample_domain)
@@ -220,6 +223,7 @@ class LRESVM(ExemplarEnsemble):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train each class's exemplars together."""
         data = self._read(X, y, sample_domain)
@@ -246,11 +250,10 @@ class LRESVM(ExemplarEnsemble):
         self.coef_ = scale * W[:-1] if span is None else span @ (scale * W[:-1])
         self.intercept_ = W[-1] - mean @ self.coef_
         if self.n_iter_ >= self.max_iter:
-            warnings.warn(
+            warn(
                 f"LRESVM took all {self.max_iter} steps without reaching tol={self.tol:g}. "
                 "Raise max_iter, or lower C1 and C2.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
         return self._finish(data, self._scores(data.X, data.target))
 

@@ -3,17 +3,18 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin, clone, is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
-from transduct.baselines.supervised import SVM, NearestNeighbor
+from transduct.base import Classifier, EmbeddingMixin
+from transduct.baselines.supervised import NearestNeighbor
+from transduct.baselines.svm import SVM
 from transduct.blocks.distances import total_variance
 from transduct.blocks.labels import one_hot
-from transduct.blocks.neighbors import nearest_neighbors
 from transduct.inputs import TrainingSet
 from transduct.matlab.stats import normr
+from transduct.scale.search import search_neighbors
 
 
 def unit_rows(X: Matrix) -> Matrix:
@@ -36,7 +37,7 @@ def pseudo_labels(data: TrainingSet, Z: Matrix) -> Array:
     """Return the source labels, and for each target row that of the nearest source row in ``Z``."""
     y = source_labels(data)
     if data.target.any():
-        nearest = nearest_neighbors(Z[data.target], 1, among=Z[y >= 0])[0][:, 0]
+        nearest = search_neighbors(Z[data.target], 1, among=Z[y >= 0])[0][:, 0]
         y[data.target] = y[y >= 0][nearest]
     return y
 
@@ -95,7 +96,7 @@ class TwoStageClassifier(Classifier):
         return one_hot(model.predict(Z), len(self.classes_))
 
 
-class SubspaceClassifier(TransformerMixin, TwoStageClassifier):
+class SubspaceClassifier(EmbeddingMixin, TwoStageClassifier):
     """Maps both domains to new features, and classifies there (by default with 1-NN).
 
     A subclass has an ``estimator`` parameter and defines ``_embed``. Its ``fit`` ends with

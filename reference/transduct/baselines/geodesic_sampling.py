@@ -5,10 +5,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from transduct._types import Array, Matrix
+from transduct.base import fitting
 from transduct.baselines.final_classifier import SubspaceClassifier, source_labels
 from transduct.blocks.labels import one_hot
-from transduct.blocks.subspaces import domain_subspaces, geodesic, largest_signs, scatter
+from transduct.blocks.subspaces import geodesic
 from transduct.parameters import COUNT, FLAG
+from transduct.solvers.pca import domain_subspaces, largest_signs, scatter
 
 
 def partial_least_squares(X: Array, Y: Array, k: int) -> Array:
@@ -89,6 +91,7 @@ class SGF(SubspaceClassifier):
         self.estimator = estimator
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Sample the path, then find what covaries with the labels along it."""
         data = self._read(X, y, sample_domain)

@@ -5,12 +5,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct.base import Classifier, fitting
 from transduct.blocks.graphs import heat_weights, heat_width, symmetric_graph
-from transduct.blocks.harmonic import harmonic_extension, harmonic_solution, neighbor_mean
+from transduct.blocks.harmonic import harmonic_solution, neighbor_mean
 from transduct.blocks.labels import one_hot
-from transduct.blocks.neighbors import nearest_neighbors
 from transduct.parameters import FLAG
+from transduct.scale.search import search_neighbors
 
 
 def class_mass_scale(F_u: Array, Y: Array) -> Array:
@@ -55,17 +55,18 @@ class HarmonicFunction(Classifier):
         self.class_mass = class_mass
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Solve for the harmonic function."""
         data = self._read(X, y, sample_domain)
         X, Y = data.X.copy(), one_hot(data.y[data.labeled], data.n_classes)
-        neighbors, d2 = nearest_neighbors(X, self.n_neighbors)
+        neighbors, d2 = search_neighbors(X, self.n_neighbors)
         h = heat_width(d2)
         F = harmonic_solution(symmetric_graph(neighbors, heat_weights(d2, h)), data.labeled, Y)
         reached = np.abs(F.sum(axis=1) - 1) < 1e-4
         if not reached.all():
-            F[~reached] = harmonic_extension(
-                X[~reached], X[reached], F[reached], self.n_neighbors, h
+            F[~reached] = neighbor_mean(
+                F[reached], *search_neighbors(X[~reached], self.n_neighbors, X[reached]), h
             )
         self._X, self._h, self.label_distributions_ = X, h, F
         normalize = self.class_mass and not data.labeled.all()
@@ -76,5 +77,7 @@ class HarmonicFunction(Classifier):
         return self._finish(data, own * self._scale)
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        F = harmonic_extension(X, self._X, self.label_distributions_, self.n_neighbors, self._h)
+        F = neighbor_mean(
+            self.label_distributions_, *search_neighbors(X, self.n_neighbors, self._X), self._h
+        )
         return F * self._scale

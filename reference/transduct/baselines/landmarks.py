@@ -7,13 +7,14 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 
 from transduct._types import Array, Matrix
+from transduct.base import fitting
 from transduct.baselines.final_classifier import SubspaceClassifier
 from transduct.baselines.subspaces import SubspaceAlignment
 from transduct.blocks.distances import squared_distances, squared_norms
 from transduct.blocks.kernels import Kernel, gaussian
-from transduct.blocks.memory import require_memory
 from transduct.inputs import LabelWarning
 from transduct.parameters import between
+from transduct.scale.memory import require_memory
 
 #: The quantiles of the distance between rows that serve as scales.
 QUANTILES = np.linspace(0.1, 0.9, 9)
@@ -88,6 +89,7 @@ class LSSA(SubspaceClassifier):
         self.estimator = estimator
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Select the landmarks, and align the domains' subspaces of similarities to them."""
         data = self._read(X, y, sample_domain)

@@ -1,6 +1,5 @@
 """Low density separation (Chapelle and Zien 2005)."""
 
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,14 +8,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct._warn import warn
+from transduct.base import Classifier, fitting
 from transduct.blocks.distances import squared_distances
-from transduct.blocks.grams import draw_landmarks
 from transduct.blocks.labels import one_against_rest
 from transduct.blocks.losses import hinge
-from transduct.blocks.memory import batches, require_memory
-from transduct.blocks.subspaces import eigenpairs_until
 from transduct.parameters import POSITIVE
+from transduct.scale.kernels import draw_landmarks
+from transduct.scale.memory import batches, require_memory
+from transduct.solvers.spectra import eigenpairs_until
 
 _LANDMARKS = 2500
 _STAGES = 11
@@ -121,7 +121,7 @@ def anneal(Z: Array, y: Array, C: float) -> Array:
         w = result.x
     if result.status == 1:
         message = f"LDS ran out of iterations with a gradient of {np.abs(result.jac).max():.2g}."
-        warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        warn(message, ConvergenceWarning)
     return w
 
 
@@ -167,6 +167,7 @@ class LDS(Classifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Embed all rows, then anneal the transductive objective."""
         data = self._read(X, y, sample_domain)

@@ -5,8 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
-from transduct.blocks.grams import Factored
+from transduct.base import Classifier, fitting
 from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.blocks.kernels import make_kernel
 from transduct.papers.manifold_mkl import equations as eq
@@ -18,6 +17,7 @@ from transduct.papers.manifold_mkl.estimator import (
     labeled_first,
 )
 from transduct.parameters import FLAG, one_of
+from transduct.scale.kernels import Factored
 
 
 def least_squares_in_features(problem: eq.Problem) -> eq.Expansion:
@@ -101,6 +101,7 @@ class LapRLS(Classifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Take one step of Yang's algorithm, with a single kernel of weight 1."""
         data = self._read(X, y, sample_domain)

@@ -1,6 +1,5 @@
 """Learn how to compare a source row with a target row, from labelled pairs of the two."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -11,13 +10,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct._warn import warn
+from transduct.base import Classifier, fitting
 from transduct.baselines.supervised import least_by_class, training_scores
-from transduct.blocks.grams import kernel_expansion, nystroem
 from transduct.blocks.kernels import make_kernel
-from transduct.blocks.memory import require_memory
 from transduct.inputs import LabelWarning, TrainingSet
 from transduct.parameters import COUNT, between
+from transduct.scale.kernels import nystroem
+from transduct.scale.memory import require_memory
 from transduct.solvers.lbfgs import lbfgs
 
 #: The value and the gradient of an objective.
@@ -94,6 +94,7 @@ class _PairLearner(Classifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn W from the pairs of a labelled source row and a labelled target row."""
         data = self._read(X, y, sample_domain)
@@ -106,11 +107,10 @@ class _PairLearner(Classifier):
             self._columns = np.searchsorted(np.flatnonzero(data.labeled), np.append(source, target))
             self._learn(self._X[self._columns], same)
         elif data.target.any():
-            warnings.warn(
+            warn(
                 f"{type(self).__name__} was given no labelled target row, so it is the nearest "
                 "neighbour. Label a few, and mark all target rows with sample_domain=-1.",
                 LabelWarning,
-                stacklevel=3,
             )
         return self._finish(data, training_scores(self._scores, data, self._X))
 
@@ -145,11 +145,10 @@ class _PairLearner(Classifier):
             self.n_iter_ += steps
             if steps < allowed:
                 return W
-        warnings.warn(
+        warn(
             f"{type(self).__name__} stopped after {self.max_iter} steps with a gradient of norm "
             f"{np.linalg.norm(objective(W)[1]):.2g}. Raise max_iter or lower C.",
             ConvergenceWarning,
-            stacklevel=5,
         )
         return W
 
@@ -237,7 +236,7 @@ class SymML(_PairLearner):
         S, T, self._map = S @ basis, T @ basis, to_features @ basis
         objective = partial(symmetric_objective, S=S, T=T, same=same, bounds=bounds, C=self.C)
         self.W_ = self._minimize(objective, identity, newton)
-        self._Phi = kernel_expansion(self._kernel, self._X, X, self._map)
+        self._Phi = self._kernel.expansion(X, self._map)(self._X)
 
     def _dissimilarity(self, K: Array, target: Array) -> Array:
         Phi = K[:, self._columns] @ self._map
@@ -287,8 +286,8 @@ class AsymML(_PairLearner):
         self.A_ = self._minimize(objective, 0 * curvature, lambda _: lambda G: G / curvature)
 
         self._columns = self._columns[len(same) :]
-        self._change = kernel_expansion(
-            self._kernel, self._X, Xs, source_map @ U @ self.A_ @ (target_map @ V).T
+        self._change = self._kernel.expansion(Xs, source_map @ U @ self.A_ @ (target_map @ V).T)(
+            self._X
         )
 
     def _dissimilarity(self, K: Array, target: Array) -> Array:

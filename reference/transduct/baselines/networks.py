@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct.base import Classifier, fitting
 from transduct.blocks.distances import column_means, squared_norms, total_variance
-from transduct.blocks.memory import batches, dense, require_memory
 from transduct.inputs import TrainingSet
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule
+from transduct.scale.memory import batches, dense, require_memory
 
 #: A tensor while training, a NumPy array afterwards.
 Tensor = Any
@@ -185,6 +185,7 @@ class DDC(_Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train for both losses at once."""
         data = self._read(X, y, sample_domain)
@@ -269,6 +270,7 @@ class DLID(_Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train an encoder on each domain of the path, then all of them with a classifier."""
         data = self._read(X, y, sample_domain)

@@ -9,11 +9,11 @@ from scipy.special import softmax
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct.base import Classifier, fitting
 from transduct.blocks.distances import total_variance
 from transduct.blocks.labels import one_against_rest
-from transduct.blocks.memory import batches, require_memory
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVES
+from transduct.scale.memory import batches, require_memory
 
 
 def random_features(angles: Array) -> Array:
@@ -110,6 +110,7 @@ class GMKL(Classifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Stream the labelled rows, in a new random order in each pass."""
         data, rng = self._read(X, y, sample_domain), check_random_state(self.random_state)

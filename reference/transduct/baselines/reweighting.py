@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from transduct._types import Array
+from transduct.base import fitting
 from transduct.baselines.final_classifier import WeightingClassifier
 from transduct.blocks.distances import squared_distances
-from transduct.blocks.grams import kernel_expansion
 from transduct.blocks.kernels import gaussian, make_kernel
-from transduct.blocks.memory import require_memory
 from transduct.matlab.random import randperm
 from transduct.parameters import COMMON, COUNT, POSITIVE, Rule, between, one_of
+from transduct.scale.memory import require_memory
 from transduct.solvers.dual import Dual
 from transduct.solvers.mixture import newton_ascent, scheduled_ascent
 from transduct.solvers.smo import smo
@@ -100,6 +100,7 @@ class KMM(WeightingClassifier):
         self.tol = tol
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Solve the quadratic programme, and train on the weighted rows."""
         data = self._read(X, y, sample_domain)
@@ -109,7 +110,7 @@ class KMM(WeightingClassifier):
             return self._weigh(data, np.ones(s))
         require_memory(3 * s * s, f"The kernel of {s:,} source rows", "Use KLIEP, or fewer rows.")
         kernel = make_kernel(data.X, self.kernel, self.gamma)
-        kappa = kernel_expansion(kernel, Xs, Xt, np.full(t, s / t))
+        kappa = kernel.expansion(Xt, np.full(t, s / t))(Xs)
         eps = 1 - s**-0.5 if self.eps is None else self.eps
         if self.solver == "literal":
             return self._weigh(data, match_means_by_quadprog(kernel(Xs), kappa, self.B, eps))
@@ -194,6 +195,7 @@ class KLIEP(WeightingClassifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Fit the mixture, and train on the weighted rows."""
         data = self._read(X, y, sample_domain)

@@ -5,18 +5,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from transduct._types import Array, Matrix
+from transduct.base import fitting
 from transduct.baselines.final_classifier import SubspaceClassifier
 from transduct.blocks.distances import column_means, total_variance
-from transduct.blocks.grams import Factored
-from transduct.blocks.memory import batches, dense, require_memory
-from transduct.blocks.subspaces import (
-    domain_subspaces,
-    geodesic,
-    geodesic_flow_factor,
-    principal_span,
-)
+from transduct.blocks.subspaces import geodesic, geodesic_flow_factor
 from transduct.inputs import TrainingSet
 from transduct.parameters import POSITIVE, one_of
+from transduct.scale.kernels import Factored
+from transduct.scale.memory import batches, dense, require_memory
+from transduct.solvers.pca import domain_subspaces, principal_span
 
 
 def _domains(data: TrainingSet) -> tuple[Matrix, Matrix]:
@@ -62,6 +59,7 @@ class GFK(SubspaceClassifier):
         self.estimator = estimator
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Join the two principal subspaces, and integrate along the path."""
         data = self._read(X, y, sample_domain)
@@ -110,6 +108,7 @@ class SubspaceAlignment(SubspaceClassifier):
         self.estimator = estimator
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Express the source's principal directions in the target's."""
         data = self._read(X, y, sample_domain)
@@ -175,6 +174,7 @@ class CORAL(SubspaceClassifier):
         self.estimator = estimator
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Decompose the two covariances."""
         data = self._read(X, y, sample_domain)

@@ -1,4 +1,4 @@
-"""Classifiers that learn from the labelled rows alone."""
+"""The nearest-neighbour classifier, which learns from the labelled rows alone."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -7,14 +7,11 @@ import numpy as np
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct.base import Classifier, fitting
 from transduct.blocks.distances import squared_distances
-from transduct.blocks.memory import batches
 from transduct.blocks.neighbors import nearest_neighbors
 from transduct.inputs import TrainingSet
-from transduct.solvers.svm import SVM
-
-__all__ = ["SVM", "NearestNeighbor"]
+from transduct.scale.memory import batches
 
 
 @compiled()
@@ -61,6 +58,7 @@ class NearestNeighbor(Classifier):
     def __init__(self, *, unlabeled: Any = "auto") -> None:
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Store the labelled rows."""
         data = self._read(X, y, sample_domain)

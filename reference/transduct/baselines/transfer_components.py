@@ -5,14 +5,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from transduct._types import Array, Matrix
+from transduct.base import fitting
 from transduct.baselines.final_classifier import SubspaceClassifier, pseudo_labels, unit_rows
-from transduct.blocks.grams import kernel_expansion
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.mmd import mmd_factor
-from transduct.blocks.subspaces import largest_signs
 from transduct.inputs import TrainingSet
 from transduct.matlab.stats import normr
 from transduct.parameters import FLAG, POSITIVE, one_of
+from transduct.solvers.pca import largest_signs
 from transduct.solvers.pencils import Pencil, make_pencil
 
 
@@ -95,6 +95,7 @@ class TCA(SubspaceClassifier):
         self.normalize_output = normalize_output
         self.normalize_mmd = normalize_mmd
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Solve one eigenproblem."""
         data = self._read(X, y, sample_domain)
@@ -133,7 +134,7 @@ class TCA(SubspaceClassifier):
         if self._kernel is None or self._rows is None:
             Z = U @ self._projection
         else:
-            Z = kernel_expansion(self._kernel, U, self._rows, self._projection)
+            Z = self._kernel.expansion(self._rows, self._projection)(U)
         return normr(Z) if self.normalize_output else Z
 
 
@@ -191,6 +192,7 @@ class JDA(TCA):
         self.normalize_output = normalize_output
         self.normalize_mmd = normalize_mmd
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Alternate between the subspace and the pseudo-labels."""
         data = self._read(X, y, sample_domain)
@@ -280,6 +282,7 @@ class TJM(TCA):
         self.normalize_mmd = normalize_mmd
         self.half_gradient = half_gradient
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Alternate between the subspace and the source rows' penalties."""
         data = self._read(X, y, sample_domain)

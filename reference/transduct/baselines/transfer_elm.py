@@ -5,17 +5,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from transduct._types import Array, Matrix
+from transduct.base import fitting
 from transduct.baselines.elm import graph_scatter
 from transduct.blocks.distances import column_means, squared_distances, squared_norms
-from transduct.blocks.grams import Factored
-from transduct.blocks.graphs import knn_graph
+from transduct.blocks.graphs import neighbor_graph
 from transduct.blocks.labels import one_against_rest, one_hot
-from transduct.blocks.memory import batches, dense, require_memory
 from transduct.blocks.mmd import mmd_factor
-from transduct.blocks.subspaces import coordinates, principal_span
 from transduct.papers.jtelm.equations import alignment_basis
 from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import NON_NEGATIVE, POSITIVE, one_of
+from transduct.scale.kernels import Factored
+from transduct.scale.memory import batches, dense, require_memory
+from transduct.scale.search import search_neighbors
+from transduct.solvers.pca import coordinates, principal_span
 from transduct.solvers.ridge import RidgeSystem, ridge, weighted_ridge, woodbury
 
 
@@ -71,6 +73,7 @@ class DAELM(Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn from the source and from the target rows that ``sample_domain`` marks."""
         data = self._read(X, y, sample_domain)
@@ -135,6 +138,7 @@ class TELMOWA(Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn from the source and from the target rows that ``sample_domain`` marks."""
         data = self._read(X, y, sample_domain)
@@ -210,6 +214,7 @@ class CdELM(Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Alternate between the output weights and the target's pseudo-labels."""
         data = self._read(X, y, sample_domain)
@@ -220,7 +225,7 @@ class CdELM(Network):
         Ht, labels = H[target], data.y.copy()
         smooth: Any = 0.0
         if self.r_I and target.sum() > 1:
-            W = knn_graph(data.X[target], self.n_neighbors, "binary")
+            W = neighbor_graph(*search_neighbors(data.X[target], self.n_neighbors), "binary")
             smooth = self.r_I * graph_scatter(Ht, W)
 
         def without_mmd(rows: Array) -> tuple[RidgeSystem, Array]:
@@ -286,6 +291,7 @@ class AELM(Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Fit the global autoencoder, then one for each class."""
         data = self._read(X, y, sample_domain)

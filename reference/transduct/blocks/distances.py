@@ -5,7 +5,7 @@ from scipy import sparse
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import dense
+from transduct.scale.memory import dense
 
 #: Squared distances closer than this, relative to the rows' squared lengths, are rounding apart.
 ROUNDING = 1e-13

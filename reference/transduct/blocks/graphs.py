@@ -25,6 +25,12 @@ def symmetric_graph(neighbors: Array, weights: Array) -> Matrix:
     return V.maximum(V.T).tocsr()
 
 
+def neighbor_graph(neighbors: Array, d2: Array, weights: str = "heat") -> Matrix:
+    """Link each row to its ``neighbors``, which lie at the squared distances ``d2``."""
+    w = heat_weights(d2, heat_width(d2)) if weights == "heat" else np.ones_like(d2)
+    return symmetric_graph(neighbors, w)
+
+
 def knn_graph(
     X: Matrix, n_neighbors: int, weights: str = "heat", D2: Array | None = None
 ) -> Matrix:
@@ -42,9 +48,7 @@ def knn_graph(
     D2 : ndarray of shape (n, n), optional
         The squared distances, if the caller has them.
     """
-    neighbors, d2 = nearest_neighbors(X, n_neighbors, D2=D2)
-    w = heat_weights(d2, heat_width(d2)) if weights == "heat" else np.ones_like(d2)
-    return symmetric_graph(neighbors, w)
+    return neighbor_graph(*nearest_neighbors(X, n_neighbors, D2=D2), weights)
 
 
 def laplacian(W: Matrix, normalized: bool = False) -> Matrix:

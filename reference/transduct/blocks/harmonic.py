@@ -1,15 +1,13 @@
 """Harmonic functions on a graph (Zhu, Ghahramani and Lafferty 2003)."""
 
-import warnings
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
+from transduct._warn import warn
 from transduct.blocks.graphs import heat_weights, laplacian
-from transduct.blocks.neighbors import nearest_neighbors
 
 
 def harmonic_solution(W: Matrix, labeled: Array, Y: Array) -> Array:
@@ -38,7 +36,7 @@ def harmonic_solution(W: Matrix, labeled: Array, Y: Array) -> Array:
         if unfinished:
             residual = np.linalg.norm(L_uu @ column[~labeled] - inflow) / np.linalg.norm(inflow)
             message = f"The harmonic solve stopped at a relative residual of {residual:.2g}."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warn(message, ConvergenceWarning)
     return F
 
 
@@ -49,8 +47,3 @@ def neighbor_mean(F: Array, neighbors: Array, d2: Array, h: float) -> Array:
     """
     w = heat_weights(d2 - d2[:, :1], h)  # the common factor would underflow for a far row
     return np.einsum("ik,ikc->ic", w / w.sum(axis=1, keepdims=True), F[neighbors])
-
-
-def harmonic_extension(X: Matrix, among: Matrix, F: Array, n_neighbors: int, h: float) -> Array:
-    """Extend ``F``, given on the rows ``among``, to the unseen rows ``X``."""
-    return neighbor_mean(F, *nearest_neighbors(X, n_neighbors, among), h)

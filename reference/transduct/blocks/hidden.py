@@ -9,7 +9,7 @@ from scipy.linalg import blas
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import column_means, total_variance
-from transduct.blocks.memory import available_memory, batches, require_memory
+from transduct.scale.memory import available_memory, batches, require_memory
 
 #: The most hidden outputs that one set of rows keeps (400 MB). The rest are computed when needed.
 KEPT_ENTRIES = 5e7

@@ -12,6 +12,7 @@ from transduct.blocks.distances import (
     squared_distances,
     total_variance,
 )
+from transduct.scale.memory import batches, dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,8 @@ class Kernel:
 
     Parameters
     ----------
-    name : {"rbf", "linear"}
+    name : {"rbf", "linear", "precomputed"}
+        With ``"precomputed"``, a row of ``X`` holds the kernel's values at every training row.
     gamma : float
     origin : ndarray, optional
         The point :math:`o`; zero by default.
@@ -37,6 +39,8 @@ class Kernel:
     columns: Array | None = None
 
     def __call__(self, X: Matrix, Z: Matrix | None = None) -> Array:
+        if self.name == "precomputed":
+            return dense(X if Z is None else X[:, Z])
         if self.columns is not None:
             X, Z = X[:, self.columns], None if Z is None else Z[:, self.columns]
         if self.name == "rbf":
@@ -45,6 +49,50 @@ class Kernel:
         K = _centred_products(X, X if Z is None else Z, self.origin)
         K *= self.gamma
         return K
+
+    def expansion(self, X: Matrix, a: Array, b: Array | float = 0.0) -> "Expansion":
+        """Return the function with the weights ``a`` on the training rows ``X``, and the bias.
+
+        It keeps its own copy of the rows whose weight is not 0: the support vectors.
+        """
+        support = np.flatnonzero(a.any(axis=tuple(range(1, a.ndim))))
+        basis = support if self.name == "precomputed" else X[support]
+        return Expansion(self, basis, a[support], b, support)
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    r"""A fitted function :math:`f(x) = \sum_i a_i\, k(x, z_i) + b`. Call it on rows.
+
+    Attributes
+    ----------
+    kernel : Kernel
+    basis : array or sparse matrix of shape (r, d)
+        The rows :math:`z_i` or, with a precomputed kernel, their numbers.
+    a : ndarray of shape (r,) or (r, k)
+        With k columns, it is k functions on one basis.
+    b : float or ndarray of shape (k,)
+    support : ndarray of shape (r,)
+        The place of each :math:`z_i` among the training rows.
+    """
+
+    kernel: Kernel
+    basis: Matrix
+    a: Array
+    b: Array | float
+    support: Array
+
+    def __call__(self, X: Matrix) -> Array:
+        kernel, a = self.kernel, self.a
+        if kernel.name == "linear" and kernel.columns is None:  # f is a plane with the normal w
+            origin = np.zeros(X.shape[1]) if kernel.origin is None else kernel.origin
+            w = kernel.gamma * (self.basis.T @ a - np.multiply.outer(origin, a.sum(axis=0)))
+            return X @ w - origin @ w + self.b
+        f = np.zeros((X.shape[0], *a.shape[1:]))
+        if len(a):
+            for rows in batches(X.shape[0], len(a)):
+                f[rows] = kernel(X[rows], self.basis) @ a
+        return f + self.b
 
 
 def _centred_products(X: Matrix, Z: Matrix, origin: Array | None) -> Array:
@@ -71,7 +119,11 @@ def make_kernel(X: Matrix, kernel: str, gamma: float | str, D2: Array | None = N
     ``gamma="mean"`` is :math:`1/\sigma^2`, with :math:`\sigma` the mean distance between rows.
     ``gamma="scale"`` is one over the sum of the columns' variances, which is scikit-learn's rule
     on centred data. The linear kernel ignores ``gamma``, as it does in LIBSVM.
+    With ``kernel="precomputed"``, ``X`` is the kernel matrix itself, and is checked.
     """
+    if kernel == "precomputed":
+        check_precomputed(dense(X))
+        return Kernel("precomputed")
     if kernel == "linear":
         return Kernel("linear")
     if gamma == "mean":

@@ -1,7 +1,6 @@
 """Exact nearest neighbours, for dense and sparse rows."""
 
 import numpy as np
-from scipy import sparse
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
@@ -12,15 +11,11 @@ from transduct.blocks.distances import (
     products_to_distances,
     squared_norms,
 )
-from transduct.blocks.memory import batches, strips
-
-#: From this many columns the matrix product is most of the work, and single precision halves it.
-_WIDE = 128
-_SPARE = 3
+from transduct.scale.memory import strips
 
 
 @compiled(inline="always")
-def _offer(nearest: Array, lengths: Array, i: int, j: int, d2: float, x2: float) -> float:
+def offer(nearest: Array, lengths: Array, i: int, j: int, d2: float, x2: float) -> float:
     """Insert ``j`` in row ``i``'s list, ahead of those clearly farther; return its last length."""
     k = place = lengths.shape[1]
     padded = d2 + ROUNDING * (x2 + d2)
@@ -43,18 +38,18 @@ def _keep_nearest(
         row, own = D2[i - first_row], worst[i]
         for j in range(i if mutual else len(row)):
             if row[j] < own:
-                own = _offer(nearest, lengths, i, j, row[j], x2[i])
+                own = offer(nearest, lengths, i, j, row[j], x2[i])
         worst[i] = own
         for j in range(i if mutual else 0):
             if row[j] < worst[j]:
-                worst[j] = _offer(nearest, lengths, j, i, row[j], x2[j])
+                worst[j] = offer(nearest, lengths, j, i, row[j], x2[j])
 
 
-def _search(
+def compare_all_pairs(
     X: Matrix, Z: Matrix, x2: Array, z2: Array, k: int, mutual: bool, D2: Array | None = None
 ) -> tuple[Array, Array]:
     """Look at every pair, a strip of rows at a time."""
-    nearest, lengths = _empty_lists(len(x2), k)
+    nearest, lengths = empty_lists(len(x2), k)
     for rows in strips(len(x2), *Z.shape) if k else ():
         if D2 is None:
             columns = Z[: rows.stop] if mutual else Z
@@ -65,45 +60,9 @@ def _search(
     return nearest, lengths
 
 
-def _empty_lists(n: int, k: int) -> tuple[Array, Array]:
+def empty_lists(n: int, k: int) -> tuple[Array, Array]:
+    """Return ``n`` lists of ``k`` neighbours and their squared distances, all infinitely far."""
     return np.zeros((n, k), dtype=np.int64), np.full((n, k), np.inf)
-
-
-@compiled(fastmath={"reassoc", "contract"})
-def _rank(X: Array, Z: Array, x2: Array, short: Array, nearest: Array, lengths: Array) -> None:
-    """Offer each row of ``X`` its shortlist of rows of ``Z``, at their exact distances."""
-    for i in range(len(X)):
-        for j in short[i]:
-            d2 = 0.0
-            for t in range(X.shape[1]):
-                d2 += (X[i, t] - Z[j, t]) ** 2
-            _offer(nearest, lengths, i, j, d2 if d2 > 2 * ROUNDING * x2[i] else 0.0, x2[i])
-
-
-def _screened_search(
-    X: Array, Z: Array, x2: Array, z2: Array, k: int, mutual: bool
-) -> tuple[Array, Array]:
-    """Shortlist in single precision, and rank the shortlists in double.
-
-    Shrinking the lengths by the worst rounding error makes each rough distance a lower bound. So a
-    row's list is proved once the last bound of its shortlist exceeds its k-th exact distance. The
-    other rows, which have near ties, are searched again.
-    """
-    unit = max(x2.max(), z2.max()) or 1.0
-    shrink = (1 - (X.shape[1] + 8) * float(np.finfo(np.float32).eps)) / unit
-    rough_X = (X * unit**-0.5).astype(np.float32)
-    rough_Z = rough_X if mutual else (Z * unit**-0.5).astype(np.float32)
-    short, bounds = _search(rough_X, rough_Z, shrink * x2, shrink * z2, k + _SPARE, mutual)
-    nearest, lengths = _empty_lists(len(X), k)
-    _rank(X, Z, x2, np.sort(short), nearest, lengths)
-
-    unsure = np.flatnonzero(bounds[:, -1] <= lengths[:, -1] / unit + 1e-30)
-    for rows in (unsure[part] for part in batches(len(unsure), len(Z))):
-        D2 = products_to_distances(inner_products(X[rows], Z), x2[rows], z2)
-        if mutual:
-            D2[np.arange(len(rows)), rows] = np.inf
-        nearest[rows], lengths[rows] = _search(X, Z, x2[rows], z2, k, False, D2)
-    return nearest, lengths
 
 
 def nearest_neighbors(
@@ -130,7 +89,4 @@ def nearest_neighbors(
     X, Z = near_origin(X, X if among is None else among)
     x2, z2 = squared_norms(X), squared_norms(Z)
     k = min(k, Z.shape[0] - mutual)
-    wide = X.shape[1] >= _WIDE and not (sparse.issparse(X) or sparse.issparse(Z))
-    if D2 is None and wide and len(x2) >= 100 and len(z2) >= 50 * (k + _SPARE):
-        return _screened_search(X, Z, x2, z2, k, mutual)
-    return _search(X, Z, x2, z2, k, mutual, D2)
+    return compare_all_pairs(X, Z, x2, z2, k, mutual, D2)

@@ -9,9 +9,9 @@ from scipy.io import loadmat
 from sklearn.datasets import load_digits
 
 from transduct._types import Array
-from transduct.blocks.memory import dense
 from transduct.datasets.catalogue import DataUnavailable, find, locate
 from transduct.matlab.stats import normr, zscore
+from transduct.scale.memory import dense
 
 Domain = tuple[Array, Array]
 

@@ -10,10 +10,10 @@ import numpy as np
 from scipy import io, sparse
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import dense
 from transduct.files.cells import Cell, listing, quote, text
 from transduct.files.contents import Answers, Samples
 from transduct.files.options import Options
+from transduct.scale.memory import dense
 
 #: The usual names of features and labels, for one set of samples and for a source and its target.
 _FEATURES = ("fts", "feas", "fea", "features", "X", "data")

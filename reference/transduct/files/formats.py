@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from transduct.blocks.memory import require_memory
 from transduct.files.arrays import Variables, read_arrays, write_arrays
 from transduct.files.contents import Answers, Samples, Table
 from transduct.files.delimited import Dialect, read_delimited, write_delimited
@@ -18,6 +17,7 @@ from transduct.files.options import Options
 from transduct.files.svmlight import Lines, looks_like_libsvm, read_libsvm, write_libsvm
 from transduct.files.weka import Declarations, read_arff, write_arff
 from transduct.files.workbooks import read_workbook, write_workbook
+from transduct.scale.memory import require_memory
 
 _DELIMITED = (".csv", ".tsv", ".tab")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

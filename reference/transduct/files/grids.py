@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from transduct.blocks.memory import dense, require_memory
 from transduct.files.cells import Cell, listing, name_key, quote, text, tidy, value_key
 from transduct.files.contents import Answers, Samples, Table
 from transduct.files.options import Options
+from transduct.scale.memory import dense, require_memory
 
 #: The header is looked for in this many rows.
 TOP = 100

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import dense
 from transduct.files.cells import Cell, listing, quote
 from transduct.files.columns import read_features
 from transduct.files.contents import Answers, Samples, Table
@@ -17,6 +16,7 @@ from transduct.files.formats import check_output, read_file, write_file
 from transduct.files.labels import check_classes, hide, read_labels
 from transduct.files.options import Options
 from transduct.files.scaling import fill_gaps, scale
+from transduct.scale.memory import dense
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import dense
 from transduct.files.cells import listing, quote
+from transduct.scale.memory import dense
 
 #: Numbers of which a smaller share is not zero are counts or indicators, and stay sparse.
 _SPARSE_SHARE = 0.25

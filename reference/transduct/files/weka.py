@@ -7,11 +7,11 @@ from typing import Any
 
 import arff
 
-from transduct.blocks.memory import require_memory
 from transduct.files.cells import name_key, read_text, text
 from transduct.files.contents import Answers, Table
 from transduct.files.grids import make_table, new_cells, no_header, wanted_names, with_cells
 from transduct.files.options import Options
+from transduct.scale.memory import require_memory
 
 _ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|\S+))\s+(?:%s)\b.*$"""
 

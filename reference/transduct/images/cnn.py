@@ -3,7 +3,7 @@
 import numpy as np
 
 from transduct._types import Array
-from transduct.blocks.memory import batches
+from transduct.scale.memory import batches
 
 N_STEPS, BATCH = 400, 32
 

@@ -10,10 +10,10 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
 
 from transduct._types import Array
-from transduct.blocks.memory import batches
 from transduct.images.files import read_pixels
 from transduct.papers.pin_tsvm.estimator import PinTSVM
 from transduct.parameters import COUNT, check_parameters, one_of
+from transduct.scale.memory import batches
 
 VGG19 = "timm/vgg19.tv_in1k"
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32)

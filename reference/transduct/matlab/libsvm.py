@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from threadpoolctl import ThreadpoolController
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import dense
+from transduct.scale.memory import dense
 
 _PRECOMPUTED = 4
 # LIBSVM's threads meet after every kernel row. On a busy machine that makes it 100 times slower.
@@ -149,3 +149,18 @@ def svmpredict(y: Any, X: Any, model: SVMModel) -> tuple[Array, float, Array]:
         out = row.ctypes.data_as(POINTER(c_double))
         label[i] = svm.libsvm.svm_predict_values(native, queries.x[i], out)
     return label, 100 * float(np.mean(label == y)), decision
+
+
+def svmtrain_on_kernel(y: Array, K: Array, options: str) -> tuple[Array, float]:
+    r"""Call ``svmtrain -t 4`` on the kernel matrix ``K`` and the signs ``y``.
+
+    Returns
+    -------
+    a, b
+        The classifier :math:`f = Ka + b`, with :math:`a_i = y_i \alpha_i` for every row.
+    """
+    serial_numbers = np.arange(1, len(y) + 1)
+    model = svmtrain(y, np.column_stack([serial_numbers, K]), f"-t 4 {options}")
+    a = np.zeros(len(y))
+    a[model.sv_indices - 1] = model.sv_coef[:, 0]  # +1 is always LIBSVM's first label here
+    return a, -float(model.rho[0])

@@ -1,6 +1,5 @@
 """MATLAB's ``quadprog``, on the interior-point solver PIQP."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,8 @@ from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array
-from transduct.blocks.memory import dense, require_memory
+from transduct._warn import warn
+from transduct.scale.memory import dense, require_memory
 
 
 class Multipliers(NamedTuple):
@@ -99,10 +99,9 @@ def quadprog(
     exitflag, why = _OUTCOMES.get(solver.solve().name, (-8, "of a numerical failure"))
     result = solver.result
     if exitflag != 1:
-        warnings.warn(
+        warn(
             f"quadprog stopped because {why} (duality gap {result.info.duality_gap:.2g}).",
             ConvergenceWarning,
-            stacklevel=2,
         )
     x = np.array(result.x)
     multipliers = Multipliers(*map(np.array, (result.z_bl, result.z_bu, result.y, result.z_u)))

@@ -19,7 +19,7 @@ class Dual:
 
     Attributes
     ----------
-    K : ndarray of shape (r, r), or :class:`~transduct.blocks.grams.OnDemand`
+    K : ndarray of shape (r, r), or :class:`~transduct.scale.kernels.OnDemand`
         Symmetric and positive semidefinite.
     zeta, lower, upper : ndarray of shape (m,)
         The bounds may be infinite.

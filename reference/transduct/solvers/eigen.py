@@ -13,11 +13,7 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
 
 from transduct._types import Array
-from transduct.blocks.subspaces import (
-    lanczos_pays,
-    leading_eigenpairs,
-    symmetric_product,
-)
+from transduct.solvers.spectra import lanczos_pays, leading_eigenpairs, symmetric_product
 
 
 def solve_dense_pencil(left: Array, B: Array, k: int) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from transduct._jit import compiled
 from transduct._types import Array
-from transduct.blocks.memory import require_memory
+from transduct.scale.memory import require_memory
 from transduct.solvers.lbfgs import MEMORY, lbfgs
 from transduct.solvers.sdp import DistanceSDP, Embedding, assess
 

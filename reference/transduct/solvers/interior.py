@@ -4,13 +4,12 @@ On such a kernel SMO takes very many steps. Here a Newton step needs only a syst
 the rank (Fine and Scheinberg 2001), and about twenty of Mehrotra's steps suffice.
 """
 
-import warnings
-
 import numpy as np
 from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array
+from transduct._warn import warn
 from transduct.solvers.dual import Dual
 
 _MAX_STEPS = 200
@@ -71,10 +70,9 @@ def interior_point(dual: Dual, Phi: Array, tol: float = 1e-8) -> tuple[Array, fl
             target = shrink**3 * gap / room.size - d_room * d_price
         room, price, theta = room + step * d_room, price + step * d_price, theta + step * d_theta
     else:
-        warnings.warn(
+        warn(
             f"The interior-point method stopped with a gap of {error:.2g} (tolerance {tol:.2g}). "
             "Standardise X or lower C.",
             ConvergenceWarning,
-            stacklevel=2,
         )
     return theta[:-1], float(theta[-1] - mean @ theta[:-1])

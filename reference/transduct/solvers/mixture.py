@@ -1,13 +1,12 @@
 r"""KLIEP's problem: maximise the mean of :math:`\log Ka`, with :math:`a \ge 0, m^\top a = 1`."""
 
-import warnings
-
 import numpy as np
 from scipy import linalg, optimize
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._jit import compiled
 from transduct._types import Array
+from transduct._warn import warn
 
 
 @compiled()
@@ -57,9 +56,8 @@ def newton_ascent(K: Array, m: Array, tol: float = 1e-6, max_iter: int = 200) ->
             step /= 2
         p += step * move
     else:
-        warnings.warn(
+        warn(
             f"KLIEP stopped with a gap of {gap:.2g} in its log-likelihood. Use a lower gamma.",
             ConvergenceWarning,
-            stacklevel=2,
         )
     return p / p.sum() / m

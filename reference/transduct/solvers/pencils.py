@@ -13,9 +13,9 @@ from scipy import linalg
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import column_means, inner_products, squared_norms
 from transduct.blocks.kernels import Kernel
-from transduct.blocks.memory import dense, require_memory
-from transduct.blocks.subspaces import scatter
+from transduct.scale.memory import dense, require_memory
 from transduct.solvers.eigen import solve_dense_pencil, solve_pencil
+from transduct.solvers.pca import scatter
 
 
 class Components(NamedTuple):

@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from transduct._types import Array, Matrix
-from transduct.blocks.spanning import adjacency
+from transduct.scale.spanning import adjacency
 
 _DENSE_POINTS = 2000
 _ROOTS = 200

@@ -8,7 +8,6 @@ It costs the row's non-zero entries: the rows are never centred and the weights 
 because :math:`w` is kept as :math:`\sigma (v - \kappa P \mu)` with numbers :math:`\sigma, \kappa`.
 """
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
+from transduct._warn import warn
 from transduct.blocks.distances import ROUNDING, column_means, squared_norms
 from transduct.blocks.losses import hinge
 
@@ -132,11 +132,10 @@ def _descend(
 
 def warn_of_epochs(schedule: Schedule, gain: float) -> None:
     """Say that SGD ran out of epochs."""
-    warnings.warn(
+    warn(
         f"SGD was still changing its objective by {gain:.2g} after {schedule.max_epochs} epochs. "
         "Standardise X, lower C or raise max_epochs.",
         ConvergenceWarning,
-        stacklevel=2,
     )
 
 

@@ -4,14 +4,13 @@ The pair of variables is chosen by the second-order rule of Fan, Chen and Lin (2
 slow progress on an ill-conditioned kernel, so a long run is broken by Newton steps.
 """
 
-import warnings
-
 import numpy as np
 from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._jit import compiled
 from transduct._types import Array
+from transduct._warn import warn
 from transduct.solvers.dual import Dual, Solution
 
 _FLAT = 1e-12  # stands in for zero curvature
@@ -230,11 +229,10 @@ def smo(
     g = zeta - F[dual.rows]
     top, bottom = _extremes(g, a, lower, upper)
     if not top - bottom <= tol:
-        warnings.warn(
+        warn(
             f"SMO stopped after {max_steps:,} steps with a gap of {top - bottom:.2g} "
             f"(tolerance {tol:.2g}). Standardise X or lower C.",
             ConvergenceWarning,
-            stacklevel=2,
         )
     free = (a > lower) & (a < upper)
     ends = [end for end in (top, bottom) if np.isfinite(end)]

@@ -15,8 +15,8 @@ from scipy.sparse import csgraph
 from transduct._jit import compiled
 from transduct._types import Array
 from transduct.blocks.distances import squared_norms
-from transduct.blocks.memory import require_memory
-from transduct.blocks.spanning import adjacency
+from transduct.scale.memory import require_memory
+from transduct.scale.spanning import adjacency
 from transduct.solvers.lbfgs import MEMORY, lbfgs
 from transduct.solvers.sdp import DiagonalPlusLowRank, DistanceSDP, Embedding
 

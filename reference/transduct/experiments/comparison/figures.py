@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 from sklearn.utils.extmath import randomized_svd
 
 from transduct._types import Array
-from transduct.blocks.memory import dense
 from transduct.experiments.comparison.estimates import BASELINE, Comparison
 from transduct.experiments.plots import BLUE, COLORS, GREY, series
 from transduct.files.cells import quote
+from transduct.scale.memory import dense
 
 _MOST_CLASSES = 7  # that get a colour of their own
 _MOST_POINTS = 1000

@@ -9,9 +9,9 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
-from transduct.blocks.memory import batches
 from transduct.inputs import TrainingSet
 from transduct.parameters import COUNT, POSITIVE, one_of
+from transduct.scale.memory import batches
 
 RULES = {"C1": POSITIVE, "C2": POSITIVE, "n_top": COUNT, "max_exemplars": COUNT | one_of(None)}
 

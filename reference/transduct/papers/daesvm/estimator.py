@@ -1,6 +1,5 @@
 """Algorithm 1 of He, Tian, Tang and Ma (2018), for every exemplar."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -10,11 +9,11 @@ from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from transduct._types import Array, Matrix
+from transduct._warn import warn
+from transduct.base import fitting
 from transduct.blocks.distances import total_variance
-from transduct.blocks.grams import kernel_expansion
 from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.blocks.labels import one_against_rest
-from transduct.blocks.memory import batches, require_memory
 from transduct.inputs import TrainingSet, read_labels
 from transduct.papers.daesvm import equations as eq
 from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble, calibration
@@ -22,6 +21,7 @@ from transduct.papers.daesvm.fast import FastSteps
 from transduct.papers.daesvm.kernel_map import KernelMap, kernel_map
 from transduct.papers.daesvm.literal import LiteralSteps
 from transduct.parameters import NON_NEGATIVE, POSITIVE, WHOLE, one_of
+from transduct.scale.memory import batches, require_memory
 from transduct.solvers.dual import svm_dual
 from transduct.solvers.smo import smo
 
@@ -47,7 +47,7 @@ def svm_labels(kernel: Kernel, X: Matrix, Xs: Matrix, ys: Array) -> Array:
     require_memory(len(ys) ** 2, f"The kernel of {len(ys):,} rows", "Lower max_exemplars.")
     K, Y = kernel(Xs), one_against_rest(ys, ys.max() + 1)
     a, b = zip(*(smo(svm_dual(K, y, 1.0)) for y in Y.T), strict=True)
-    f = kernel_expansion(kernel, X, Xs, np.column_stack(a)) + b
+    f = kernel.expansion(Xs, np.column_stack(a))(X) + b
     return f.argmax(axis=1) if f.shape[1] > 1 else (f[:, 0] > 0).astype(int)
 
 
@@ -209,6 +209,7 @@ class DAESVM(ExemplarEnsemble):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None, pseudo_labels: Any = None) -> Self:
         """Train an SVM, in a subspace of its own, for every labelled row.
 
@@ -272,17 +273,16 @@ class DAESVM(ExemplarEnsemble):
         W, b, self.rounds_, change = map(np.array, zip(*trained, strict=True))
         self.n_iter_ = int(self.rounds_.max())
         if unsettled := np.count_nonzero(change > self.tol):
-            warnings.warn(
+            warn(
                 f"For {unsettled:,} of {total:,} exemplars, the outputs still moved by up to "
                 f"{change.max():.2g} of their spread in round {self.max_iter} (tol={self.tol:g}). "
                 "Raise max_iter, or lower lam, C1 and C2.",
                 ConvergenceWarning,
-                stacklevel=4,
             )
         return W.T, b
 
     def _logits(self, X: Matrix) -> Array:
-        return kernel_expansion(self._kernel, X, self._basis, self._coefficients) + self._intercepts
+        return self._kernel.expansion(self._basis, self._coefficients)(X) + self._intercepts
 
 
 def _read_guesses(pseudo_labels: Any, data: TrainingSet) -> Array:

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import linalg
 
 from transduct._types import Array, Matrix
-from transduct.blocks.grams import draw_landmarks, nystroem
 from transduct.blocks.kernels import Kernel
-from transduct.blocks.memory import require_memory
-from transduct.blocks.subspaces import scatter
+from transduct.scale.kernels import draw_landmarks, nystroem
+from transduct.scale.memory import require_memory
+from transduct.solvers.pca import scatter
 
 _EXACT_ROWS, _LANDMARKS = 3000, 500
 #: The constraint would blow rounding error up to unit variance in directions weaker than this.

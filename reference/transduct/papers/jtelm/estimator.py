@@ -1,6 +1,5 @@
 """Algorithm 1 of Zang, Li, Ma and Ma (2023)."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -8,16 +7,18 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array
+from transduct._warn import warn
+from transduct.base import fitting
 from transduct.blocks.hidden import HiddenRows
 from transduct.blocks.labels import one_hot
-from transduct.blocks.memory import batches
-from transduct.blocks.neighbors import nearest_neighbors
 from transduct.inputs import TrainingSet
 from transduct.papers.jtelm import equations as eq
 from transduct.papers.jtelm.fast import FastSteps
 from transduct.papers.jtelm.literal import LiteralSteps
 from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import FLAG, NON_NEGATIVE, POSITIVE, between, one_of
+from transduct.scale.memory import batches
+from transduct.scale.search import search_neighbors
 from transduct.solvers.ridge import weighted_ridge
 
 STEPS: dict[str, Any] = {"auto": FastSteps, "literal": LiteralSteps}
@@ -139,6 +140,7 @@ class JTELM(Network):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn from the labelled source rows and the target rows."""
         data = self._read(X, y, sample_domain)
@@ -158,11 +160,10 @@ class JTELM(Network):
             if changed <= self.tol * len(scores) or not self.refine:  # step 4
                 break
         else:
-            warnings.warn(
+            warn(
                 f"{changed} of {len(scores)} pseudo-labels still changed in round "
                 f"{self.max_iter}. Raise max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
 
         if (data.labeled & data.target).any():
@@ -204,6 +205,6 @@ class JTELM(Network):
             self.approximation_ = f"first pseudo-labels from {len(rows):,} of the source rows"
         labels, candidates = np.empty(len(targets), dtype=int), data.X[rows]
         for part in batches(len(targets), min(data.X.shape[1], 1000)):
-            nearest = nearest_neighbors(data.X[targets[part]], 1, candidates)[0][:, 0]
+            nearest = search_neighbors(data.X[targets[part]], 1, candidates)[0][:, 0]
             labels[part] = data.y[rows[nearest]]
         return labels

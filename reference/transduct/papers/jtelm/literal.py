@@ -4,8 +4,8 @@ import numpy as np
 
 from transduct._types import Array
 from transduct.blocks.labels import one_hot
-from transduct.blocks.memory import require_memory
 from transduct.papers.jtelm import equations as eq
+from transduct.scale.memory import require_memory
 from transduct.solvers.ridge import ridge
 
 

@@ -14,15 +14,14 @@ from transduct.blocks.distances import (
     squared_distances,
     total_variance,
 )
-from transduct.blocks.grams import (
+from transduct.blocks.kernels import Kernel, gaussian
+from transduct.scale.kernels import (
     STORED_ENTRIES,
     Factored,
     draw_landmarks,
-    kernel_expansion,
     nystroem,
 )
-from transduct.blocks.kernels import Kernel, gaussian
-from transduct.blocks.memory import dense, require_memory
+from transduct.scale.memory import dense, require_memory
 
 _LANDMARKS = 1200
 
@@ -46,7 +45,7 @@ class FittedBank:
         for _, run in groupby(terms, key=lambda term: (term[0].name, id(term[0].columns))):
             kernels, coefficients = zip(*run, strict=True)
             if kernels[0].name == "linear":
-                f += kernel_expansion(kernels[0], X, self.basis, coefficients[0])
+                f += kernels[0].expansion(self.basis, coefficients[0])(X)
             elif (used := np.any(coefficients, axis=(0, 2))).any():
                 columns = kernels[0].columns  # Gaussians on the same columns share their distances
                 D2 = squared_distances(_select(X, columns), _select(self.basis[used], columns))

@@ -1,6 +1,5 @@
 """Algorithm 1 of Yang (2025)."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
@@ -8,7 +7,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct._warn import warn
+from transduct.base import Classifier, fitting
 from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.blocks.labels import one_against_rest
 from transduct.inputs import TrainingSet
@@ -123,6 +123,7 @@ class ManifoldMKL(Classifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn the kernel weights and the classifier from labelled and unlabelled rows."""
         data = self._read(X, y, sample_domain)
@@ -152,11 +153,10 @@ class ManifoldMKL(Classifier):
             if (change := np.linalg.norm(d - self.kernel_weights_)) <= self.tol:
                 break
         else:
-            warnings.warn(
+            warn(
                 f"The kernel weights still moved by {change:.2g} in round {self.max_iter} "
                 f"(tol={self.tol:g}). Raise max_iter.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
 
         # Step 4: the classifier of Theorem 1.

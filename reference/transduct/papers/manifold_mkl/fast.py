@@ -11,17 +11,16 @@ Labelled rows beyond the margin do not matter either. Where there are many, the 
 chunk of them, and takes in the others only as they turn out to violate the margin.
 """
 
-import warnings
-
 import numpy as np
 from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array
-from transduct.blocks.grams import STORED_ENTRIES, Factored
-from transduct.blocks.memory import require_memory
+from transduct._warn import warn
 from transduct.papers.manifold_mkl import equations as eq
 from transduct.papers.manifold_mkl.literal import dense_step
+from transduct.scale.kernels import STORED_ENTRIES, Factored
+from transduct.scale.memory import require_memory
 from transduct.solvers.dual import Solution
 from transduct.solvers.smo import smo
 
@@ -69,10 +68,9 @@ class FastStep:
                 return f
         if stored:  # a stiff problem, with r_I far above r_A, or a tiny one
             return dense_step(problem, d, lambda Q: self._solve_duals(Q, np.arange(len(Q))))
-        warnings.warn(
+        warn(
             f"The graph term has not converged (duality gap {gap:.2g}). Lower r_I or raise tol.",
             ConvergenceWarning,
-            stacklevel=4,
         )
         return f
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from transduct._types import Array
-from transduct.blocks.memory import require_memory
 from transduct.papers.manifold_mkl import equations as eq
+from transduct.scale.memory import require_memory
 from transduct.solvers.dual import Solution, solve_by_quadprog, solve_by_svmtrain
 
 

@@ -1,6 +1,5 @@
 """Algorithms 1 to 4 of Singla, Ghosh and Shukla (2021)."""
 
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,17 +7,17 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
-from transduct.blocks.grams import kernel_expansion
+from transduct._warn import warn
+from transduct.base import Classifier, fitting
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_against_rest
-from transduct.blocks.memory import dense
 from transduct.inputs import TrainingSet
 from transduct.papers.pin_tsvm import equations as eq
 from transduct.papers.pin_tsvm.fast import FastDual, FastPrimal, LowRankDual
 from transduct.papers.pin_tsvm.gram import bordered_gram
 from transduct.papers.pin_tsvm.literal import LiteralDual, LiteralPrimal
 from transduct.parameters import COUNT, POSITIVE, between, one_of
+from transduct.scale.memory import dense
 from transduct.solvers.sgd import Rows, Schedule
 
 #: The last round may lower the objective by this share of it without a warning.
@@ -60,6 +59,7 @@ class ConcaveConvexSVM(Classifier):
         """Return the loss of a labelled sample, and that of an unlabelled one."""
         raise NotImplementedError
 
+    @fitting
     def fit(
         self,
         X: Any,
@@ -140,10 +140,9 @@ class ConcaveConvexSVM(Classifier):
         fall = J[-2] / J[-1] - 1 if self.n_iter_ > 1 else np.inf
         if not self.converged_ and fall > _STILL_FALLING:
             gap = f", which lowered the objective by {fall:.1%}" if self.n_iter_ > 1 else ""
-            warnings.warn(
+            warn(
                 f"CCCP had not settled after round {self.max_iter}{gap}. Raise max_iter.",
                 ConvergenceWarning,
-                stacklevel=4,
             )
 
     def _scores(self, X: Matrix, target: Array) -> Array:
@@ -151,7 +150,7 @@ class ConcaveConvexSVM(Classifier):
             return X[:, self.support_] @ self.dual_coef_ + self.intercept_
         if self._kernel.name == "linear":
             return X @ self.coef_.T + self.intercept_
-        return kernel_expansion(self._kernel, X, self._vectors, self.dual_coef_) + self.intercept_
+        return self._kernel.expansion(self._vectors, self.dual_coef_)(X) + self.intercept_
 
 
 class PinTSVM(ConcaveConvexSVM):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import dense, require_memory
 from transduct.papers.pin_tsvm import equations as eq
 from transduct.papers.pin_tsvm.literal import LiteralDual
+from transduct.scale.memory import dense, require_memory
 from transduct.solvers.dual import svm_dual
 from transduct.solvers.interior import interior_point
 from transduct.solvers.sgd import Rows, Schedule, sgd

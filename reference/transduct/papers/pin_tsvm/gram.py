@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.blocks.grams import STORED_ENTRIES, Cached, OnDemand
 from transduct.blocks.kernels import Kernel, check_precomputed
-from transduct.blocks.memory import dense, require_memory
+from transduct.scale.kernels import STORED_ENTRIES, Cached, OnDemand
+from transduct.scale.memory import dense, require_memory
 
 
 def _first_column(K: Any, unlabeled: Array) -> Array:
@@ -19,7 +19,7 @@ def _first_column(K: Any, unlabeled: Array) -> Array:
 
 
 class _BorderedOnDemand:
-    """An :class:`~transduct.blocks.grams.OnDemand` whose row and column 0 are replaced."""
+    """An :class:`~transduct.scale.kernels.OnDemand` whose row and column 0 are replaced."""
 
     def __init__(self, inner: OnDemand, column: Array) -> None:
         self.inner, self.column = inner, column

@@ -7,10 +7,10 @@ import numpy as np
 
 from transduct._jit import compiled
 from transduct._types import Array
-from transduct.blocks.memory import require_memory
 from transduct.matlab.libsvm import svmtrain
 from transduct.matlab.random import randperm
 from transduct.papers.pin_tsvm import equations as eq
+from transduct.scale.memory import require_memory
 from transduct.solvers.dual import Dual, solve_by_quadprog, solve_by_svmtrain, svm_dual
 from transduct.solvers.sgd import Rows, Schedule, warn_of_epochs
 

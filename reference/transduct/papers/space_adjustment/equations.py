@@ -15,7 +15,7 @@ from scipy.sparse import csgraph
 from transduct._types import Array, Matrix
 from transduct.blocks.mmd import marginal_vector
 from transduct.blocks.neighbors import nearest_neighbors
-from transduct.blocks.spanning import adjacency, spanning_tree
+from transduct.scale.spanning import adjacency, spanning_tree
 
 
 @dataclass(frozen=True, eq=False)

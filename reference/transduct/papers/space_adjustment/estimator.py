@@ -1,31 +1,33 @@
 """The algorithm of Azimifar et al., section 3.3."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
+from transduct._warn import warn
+from transduct.base import Classifier, EmbeddingMixin, fitting
 from transduct.blocks.graphs import heat_width
 from transduct.blocks.harmonic import neighbor_mean
-from transduct.blocks.neighbors import nearest_neighbors
+from transduct.blocks.kernels import make_kernel
+from transduct.blocks.labels import votes
 from transduct.inputs import TrainingSet
 from transduct.papers.space_adjustment import equations as eq
 from transduct.papers.space_adjustment.fast import fast_step
 from transduct.papers.space_adjustment.literal import literal_step
 from transduct.parameters import COUNT, NON_NEGATIVE, one_of
+from transduct.scale.policy import ONE_DUAL, store_or_stream
+from transduct.scale.search import search_neighbors
 from transduct.solvers.sdp import Embedding
-from transduct.solvers.svm import SVM
+from transduct.solvers.svm import solve_pairs
 
 STEPS = {"auto": fast_step, "literal": literal_step}
 
 
-class SpaceAdjustment(TransformerMixin, Classifier):
+class SpaceAdjustment(EmbeddingMixin, Classifier):
     r"""Learn a kernel in which both domains, and each class, lie together (Azimifar et al.).
 
     .. math:: \min_{C \succeq 0} \operatorname{tr}\, C (L + \Omega - \omega - \beta I)
@@ -127,6 +129,7 @@ class SpaceAdjustment(TransformerMixin, Classifier):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn the kernel from all rows, and the SVM from the labelled ones of both domains."""
         data = self._read(X, y, sample_domain)
@@ -140,8 +143,13 @@ class SpaceAdjustment(TransformerMixin, Classifier):
         self.embedding_ = eq.principal_components(Z, self.n_components, self.epsilon)
 
         # Steps 3 and 4: train a Gaussian SVM on the labelled rows, and apply it to the others.
-        svm = SVM(self.C, gamma=self.gamma, solver=self.solver, unlabeled=-1)
-        scores = svm.fit(self.embedding_, data.y).fitted_scores_
+        kernel, known = (
+            make_kernel(self.embedding_, "rbf", self.gamma),
+            self.embedding_[data.labeled],
+        )
+        K = store_or_stream(ONE_DUAL, kernel, known)
+        A, b = solve_pairs(K, data.y[data.labeled], np.full(len(K), self.C), tol=1e-4)
+        scores = votes(kernel.expansion(known, A, b)(self.embedding_), data.n_classes)
 
         self.objective_, self.constraint_residual_ = solution.objective, solution.residual
         self.duality_gap_, self.n_iter_, self.beta_ = solution.gap, solution.n_iter, terms.beta
@@ -170,18 +178,17 @@ class SpaceAdjustment(TransformerMixin, Classifier):
         scaled = replace(links, d2=d2 / unit)
         found = STEPS[self.solver](X, terms, scaled, self.tol, self.max_iter, rng)
         if not found.converged:
-            warnings.warn(
+            warn(
                 f"The SDP stopped after {found.n_iter:,} steps with a relative residual of "
                 f"{found.residual:.2g} and a gap of {found.gap:.2g} (tol={self.tol:g}). "
                 "Raise max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=4,
             )
         return found._replace(Z=found.Z * np.sqrt(unit), objective=found.objective * unit)
 
     def _extend(self, X: Matrix, F: Array) -> Array:
         """Give unseen rows the harmonic value of ``F``. A row seen in ``fit`` keeps its own."""
-        near, d2 = nearest_neighbors(X, self.n_harmonic, self._points)
+        near, d2 = search_neighbors(X, self.n_harmonic, self._points)
         d2[(d2[:, :1] == 0) & (d2 > 0)] = np.inf
         return neighbor_mean(F.reshape(len(F), -1)[self._first], near, d2, self._width)
 

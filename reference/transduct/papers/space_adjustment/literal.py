@@ -6,9 +6,9 @@ import numpy as np
 from scipy import linalg
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import require_memory
 from transduct.matlab.yalmip import Diagnostics, optimize, sdpvar
 from transduct.papers.space_adjustment import equations as eq
+from transduct.scale.memory import require_memory
 from transduct.solvers.sdp import DistanceSDP, Embedding, assess
 
 #: SCS needs an eigendecomposition in each of many thousand steps, and rarely finishes past this.

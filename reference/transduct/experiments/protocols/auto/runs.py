@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from transduct._types import Array
 from transduct.experiments.experiment import Outcome, Run, fit_and_score
 from transduct.experiments.protocols.auto.families import FAMILIES
-from transduct.selection.auto import AutoClassifier
+from transduct.selection.auto.estimator import AutoClassifier
 
 AUTO = "AutoClassifier"
 #: The plain SVM has two readings. On each family, the better one is the one to match.

@@ -14,14 +14,15 @@ from transduct._types import Array
 from transduct.baselines.adaptation_regularization import ARRLS, MEDA
 from transduct.baselines.reweighting import KLIEP, KMM
 from transduct.baselines.subspaces import CORAL, GFK, SubspaceAlignment
-from transduct.baselines.supervised import SVM, NearestNeighbor
+from transduct.baselines.supervised import NearestNeighbor
+from transduct.baselines.svm import SVM
 from transduct.baselines.transfer_components import JDA, TCA, TJM
-from transduct.blocks.neighbors import nearest_neighbors
 from transduct.datasets.domains import TASKS, load_task
 from transduct.datasets.splits import hide_labels
 from transduct.experiments.experiment import Outcome, Run, fit_and_score
 from transduct.experiments.protocols.baselines.oracles import PLAIN, PRIMAL, oracles
 from transduct.matlab.stats import normr, zscore
+from transduct.scale.search import search_neighbors
 
 FAMILIES = {
     "SURF": "office_caltech_surf",
@@ -192,7 +193,7 @@ def _best_on_test_labels(run: Run, X: Array, y: Array, source: Array) -> Outcome
     """The fits see no target label. Only the choice among them does, as in the paper."""
 
     def accuracy(Z: Array) -> float:
-        nearest = nearest_neighbors(Z[~source], 1, among=Z[source])[0][:, 0]
+        nearest = search_neighbors(Z[~source], 1, among=Z[source])[0][:, 0]
         return 100 * float(np.mean(y[source][nearest] == y[~source]))
 
     given, scores = hide_labels(y, source), {}

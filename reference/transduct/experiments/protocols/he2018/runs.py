@@ -15,7 +15,7 @@ from transduct.baselines.exemplar import LRESVM, ExemplarSVM
 from transduct.baselines.landmarks import LSSA
 from transduct.baselines.reweighting import KMM
 from transduct.baselines.subspaces import GFK, SubspaceAlignment
-from transduct.baselines.supervised import SVM
+from transduct.baselines.svm import SVM
 from transduct.baselines.transfer_components import TCA, TJM
 from transduct.datasets.domains import TASKS, load_task
 from transduct.experiments.experiment import Outcome, Run, fit_and_score

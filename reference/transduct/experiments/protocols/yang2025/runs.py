@@ -17,7 +17,7 @@ from transduct.baselines.harmonic import HarmonicFunction
 from transduct.baselines.low_density import LDS
 from transduct.baselines.manifold import LapSVM
 from transduct.baselines.online_mkl import GMKL
-from transduct.baselines.supervised import SVM
+from transduct.baselines.svm import SVM
 from transduct.baselines.transductive import TSVM
 from transduct.blocks.distances import mean_distance
 from transduct.datasets.splits import draw_labeled, hide_labels

@@ -9,8 +9,8 @@ from sklearn.preprocessing import StandardScaler
 from transduct._types import Array, Matrix
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_hot
-from transduct.blocks.neighbors import nearest_neighbors
-from transduct.selection.views import stack
+from transduct.scale.search import search_neighbors
+from transduct.selection.auto.views import stack
 
 #: A gap of more than this many standard errors is taken as real.
 _SIGNIFICANT = 5.0
@@ -80,7 +80,7 @@ def find_offset(source: Matrix, y: Array, target: Matrix) -> Array | None:
         return None
     offset, scaler = target.mean(axis=0) - source.mean(axis=0), StandardScaler().fit(source)
     S, T, moved = map(scaler.transform, (source, target, target - offset))
-    before, after = (np.median(nearest_neighbors(Z, 1, S)[1]) for Z in (T, moved))
+    before, after = (np.median(search_neighbors(Z, 1, S)[1]) for Z in (T, moved))
     if before <= 2 * after or not (gap := unexplained_gap(S, y, T)).real:
         return None
     left = unexplained_gap(S, y, moved)

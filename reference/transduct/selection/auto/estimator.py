@@ -1,21 +1,23 @@
 """A classifier that chooses its own method, with no target labels and nothing to tune."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import config_context
 
 from transduct._types import Array, Matrix
-from transduct.base import Classifier
-from transduct.blocks.memory import batches, dense
-from transduct.selection.alignment import Alignment, align
-from transduct.selection.ensemble import combine, list_candidates
-from transduct.selection.plan import Plan, for_like_rows, for_unlike_rows
-from transduct.selection.sampling import Sampler
-from transduct.selection.shift import find_offset, unexplained_gap, whole_gap
-from transduct.selection.views import column_views, is_mostly_zero, within_reach
+from transduct.base import Classifier, fitting
+from transduct.scale.memory import batches, dense
+from transduct.selection.auto.alignment import Alignment, align
+from transduct.selection.auto.ensemble import combine, list_candidates
+from transduct.selection.auto.plan import Plan, for_like_rows, for_unlike_rows
+from transduct.selection.auto.sampling import Sampler
+from transduct.selection.auto.shift import find_offset, unexplained_gap, whole_gap
+from transduct.selection.auto.views import column_views, is_mostly_zero, within_reach
+from transduct.targets import apply_by_target
 
 #: The most rows of each kind that each step looks at.
 _VALIDATED, _IN_GRAPH, _TESTED, _ALIGNED = 800, 2000, 600, 2500
@@ -54,10 +56,12 @@ class AutoClassifier(Classifier):
     """
 
     _keeps_sparse = True
+    __metadata_request__predict_proba: ClassVar = {"sample_domain": True}
 
     def __init__(self, *, unlabeled: Any = "auto") -> None:
         self.unlabeled = unlabeled
 
+    @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Diagnose the shift, weigh the candidates, and plan for the target."""
         data = self._read(X, y, sample_domain)
@@ -112,8 +116,10 @@ class AutoClassifier(Classifier):
 
         Rows are taken as target rows unless ``sample_domain`` says otherwise.
         """
-        X, target = self._read_queries(X, sample_domain)
-        return np.vstack([self._scores(X[part], target[part]) for part in self._batches(X)])
+        rows, target = self._read_queries(X, sample_domain)
+        with config_context(transform_output="default"):
+            P = np.vstack([self._scores(rows[part], target[part]) for part in self._batches(rows)])
+        return apply_by_target(self, "predict_proba", X, sample_domain, pooled=P)
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         X = self._moved(self._stored(X), target)

@@ -13,15 +13,15 @@ from scipy.special import softmax
 from sklearn.preprocessing import StandardScaler, normalize
 
 from transduct._types import Array, Matrix
-from transduct.blocks.grams import kernel_expansion, nystroem
-from transduct.blocks.graphs import knn_graph, laplacian
+from transduct.blocks.graphs import laplacian, neighbor_graph
 from transduct.blocks.kernels import Kernel
 from transduct.blocks.labels import one_hot
-from transduct.blocks.memory import dense
-from transduct.blocks.neighbors import nearest_neighbors
-from transduct.selection.candidates import class_targets
-from transduct.selection.shift import reweigh
-from transduct.selection.views import View, column_floors, principal_axes, stack
+from transduct.scale.kernels import nystroem
+from transduct.scale.memory import dense
+from transduct.scale.search import search_neighbors
+from transduct.selection.auto.candidates import class_targets
+from transduct.selection.auto.shift import reweigh
+from transduct.selection.auto.views import View, column_floors, principal_axes, stack
 
 _KERNEL = Kernel("rbf", 0.5)
 _FEWEST_AXES, _MOST_AXES = 48, 128
@@ -169,8 +169,8 @@ class Alignment:
 
     def __call__(self, X: Matrix) -> Array:
         Z = self.embed(X)
-        own = kernel_expansion(_KERNEL, Z, self.landmarks, self.A)
-        neighbors, d2 = nearest_neighbors(Z, _NEIGHBORS, self.rows)
+        own = _KERNEL.expansion(self.landmarks, self.A)(Z)
+        neighbors, d2 = search_neighbors(Z, _NEIGHBORS, self.rows)
         F = (1 - self.alpha) * own + self.alpha * self.smoothed[neighbors].mean(axis=1)
         F = np.where(d2[:, :1] == 0, self.smoothed[neighbors[:, 0]], F)
         return softmax((F + np.log(self.factors)) / 2, axis=1)  # the rounds' odds are too bold
@@ -191,7 +191,7 @@ def align(labeled: Matrix, y: Array, in_target: Array, target: Matrix, prior: Ar
     if sparse.issparse(target):
         trust, rho = 1.0, 0.5
     else:
-        agreed = agreement(best.guesses, nearest_neighbors(best.T, _NEIGHBORS)[0])
+        agreed = agreement(best.guesses, search_neighbors(best.T, _NEIGHBORS)[0])
         trust = float(np.interp(agreed, (0.5, 0.65), (0, 1)))
         rho = 3 * trust
     alpha = 0.45 + 0.4 * trust
@@ -199,7 +199,7 @@ def align(labeled: Matrix, y: Array, in_target: Array, target: Matrix, prior: Ar
 
     S, T = normalize(best.S[:, :k]), normalize(best.T[:, :k])
     Phi_s, Phi_t, landmarks, to_features = _features(S, T)
-    W = knn_graph(T, _NEIGHBORS, "binary")
+    W = neighbor_graph(*search_neighbors(T, _NEIGHBORS), "binary")
     B, smoothed, factors = match_classes(Phi_s, y, Phi_t, W, prior, alpha, rho)
     embed = replace(best.embed, axes=best.embed.axes[:, :k])
     return Alignment(embed, landmarks, to_features @ B, T, smoothed, alpha, factors, best.accuracy)

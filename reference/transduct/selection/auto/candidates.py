@@ -13,17 +13,21 @@ from scipy import linalg, sparse
 from sklearn.svm import SVC
 
 from transduct._types import Array, Matrix
+from transduct.baselines.svm import SVM
 from transduct.blocks.distances import column_means, squared_distances, total_variance
-from transduct.blocks.grams import kernel_expansion
-from transduct.blocks.graphs import heat_weights, heat_width, laplacian, symmetric_graph
+from transduct.blocks.graphs import (
+    heat_weights,
+    heat_width,
+    laplacian,
+    symmetric_graph,
+)
 from transduct.blocks.harmonic import neighbor_mean
 from transduct.blocks.kernels import Kernel, gaussian
 from transduct.blocks.labels import one_hot
-from transduct.blocks.neighbors import nearest_neighbors
+from transduct.scale.search import search_neighbors
+from transduct.selection.auto.views import View
 from transduct.selection.splitters import LabeledKFold
-from transduct.selection.views import View
 from transduct.solvers.reduction import kron_reduction
-from transduct.solvers.svm import SVM
 
 #: Gives rows a score for each class.
 Scorer = Callable[[Matrix], Array]
@@ -81,7 +85,7 @@ class _Expansion:
     n_paired_classes: int = 0
 
     def __call__(self, X: Matrix) -> Array:
-        f = kernel_expansion(self.kernel, self.view(X), self.basis, self.A) + self.b
+        f = self.kernel.expansion(self.basis, self.A)(self.view(X)) + self.b
         return worst_margins(f, self.n_paired_classes) if self.n_paired_classes else f
 
 
@@ -154,7 +158,7 @@ class _OnGraph:
     h: float
 
     def __call__(self, X: Matrix) -> Array:
-        neighbors, d2 = nearest_neighbors(self.view(X), _NEIGHBORS, self.rows)
+        neighbors, d2 = search_neighbors(self.view(X), _NEIGHBORS, self.rows)
         between = neighbor_mean(self.F, neighbors, d2, self.h)
         return np.where(d2[:, :1] == 0, self.F[neighbors[:, 0]], between)
 
@@ -162,7 +166,7 @@ class _OnGraph:
 def graph_ridge(view: View, X: Matrix, y: Array) -> Candidate:
     r"""Regress with the kernel :math:`(L + \epsilon I)^{-1}` of the graph of all the rows."""
     Z, labeled = view(X), y >= 0
-    neighbors, d2 = nearest_neighbors(Z, _NEIGHBORS)
+    neighbors, d2 = search_neighbors(Z, _NEIGHBORS)
     h = heat_width(d2)
     L = laplacian(symmetric_graph(neighbors, heat_weights(d2, h) + 1e-3), normalized=True)
     S, extend = kron_reduction(L + 0.01 * sparse.eye_array(len(y)), labeled)

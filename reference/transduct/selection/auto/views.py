@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.extmath import randomized_svd
 
 from transduct._types import Array, Matrix
-from transduct.blocks.memory import dense
+from transduct.scale.memory import dense
 
 
 def column_floors(X: Matrix) -> Array:

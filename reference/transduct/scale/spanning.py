@@ -6,8 +6,9 @@ from scipy.sparse import csgraph
 
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import squared_distances, total_variance
-from transduct.blocks.memory import batches
 from transduct.blocks.neighbors import nearest_neighbors
+from transduct.scale.memory import batches
+from transduct.scale.search import search_neighbors
 
 _CANDIDATES = 16
 
@@ -31,7 +32,7 @@ def spanning_tree(X: Matrix) -> tuple[Array, Array]:
         Exactly 0 between equal rows.
     """
     n, unit = X.shape[0], total_variance(X)
-    near, d2 = nearest_neighbors(X, _CANDIDATES)
+    near, d2 = search_neighbors(X, _CANDIDATES)
     part, edges, lengths = np.arange(n), np.zeros((0, 2), dtype=int), np.zeros(0)
     while len(edges) < n - 1:
         seeking = part != np.bincount(part).argmax()

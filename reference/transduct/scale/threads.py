@@ -5,8 +5,8 @@ A fit alternates between the two, and with both pools can be over ten times slow
 So only NumPy's, which has the large matrix products, gets threads, and only on a large input.
 """
 
-from collections.abc import Callable
-from functools import cache, wraps
+from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +25,9 @@ def _pools(only_scipys: bool) -> ThreadpoolController:
     return pools.select(filepath=[path for path in paths if path.startswith(prefix)])
 
 
-def with_useful_threads(fit: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap ``fit`` to use one thread on fewer rows than the estimator's ``_threads_pay_from``."""
-
-    @wraps(fit)
-    def limited(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
-        shape: Any = (len(X),) if isinstance(X, list) else getattr(X, "shape", ())
-        n, d = shape[0] if len(shape) else 0, shape[1] if len(shape) > 1 else 1
-        large = n * max(d / _COLUMNS_IN_A_ROW, 1) >= self._threads_pay_from
-        with _pools(only_scipys=large).limit(limits=1):
-            return fit(self, X, *args, **kwargs)
-
-    return limited
+def useful_threads(X: Any, pay_from: float) -> AbstractContextManager[Any]:
+    """Return a context with one thread on fewer than ``pay_from`` rows, else NumPy's threads."""
+    shape: Any = (len(X),) if isinstance(X, list) else getattr(X, "shape", ())
+    n, d = shape[0] if len(shape) else 0, shape[1] if len(shape) > 1 else 1
+    large = n * max(d / _COLUMNS_IN_A_ROW, 1) >= pay_from
+    return _pools(only_scipys=large).limit(limits=1)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from transduct._types import Array, Matrix
-from transduct.selection.candidates import Candidate, Scorer, graph_ridge, ridges, svms
-from transduct.selection.views import View, component_views
+from transduct.selection.auto.candidates import Candidate, Scorer, graph_ridge, ridges, svms
+from transduct.selection.auto.views import View, component_views
 
 #: Past this many labelled rows only SVMs compete, as they need not store the kernel.
 MOST_FOR_RIDGE = 3000

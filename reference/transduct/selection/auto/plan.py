@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.selection.alignment import Alignment
-from transduct.selection.ensemble import Ensemble
-from transduct.selection.shift import proportions_changed, reweigh, target_proportions
+from transduct.selection.auto.alignment import Alignment
+from transduct.selection.auto.ensemble import Ensemble
+from transduct.selection.auto.shift import proportions_changed, reweigh, target_proportions
 
 #: With fewer columns, the directions between rows say too little for the alignment.
 FEWEST_COLUMNS = 50

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct.blocks.kernels import Kernel
-from transduct.blocks.memory import available_memory, batches, dense, require_memory
+from transduct.scale.memory import available_memory, batches, dense, require_memory
 
 #: The most entries of kernel matrices that a default route stores (1.6 GB).
 STORED_ENTRIES = 2e8
@@ -52,7 +52,7 @@ class OnDemand:
         return self.kernel(self.X[rows])
 
     def __matmul__(self, a: Array) -> Array:
-        return kernel_expansion(self.kernel, self.X, self.X, a)
+        return self.kernel.expansion(self.X, a)(self.X)
 
 
 @compiled(fastmath=True)
@@ -88,24 +88,6 @@ class Cached(OnDemand):
                 self._rows[first : self._used, columns] = K[: self._used - first]
             self._slot[part[: self._used - first]] = np.arange(first, self._used)
         return total
-
-
-def kernel_expansion(kernel: Kernel, X: Matrix, basis: Matrix, a: Array) -> Array:
-    r"""Return :math:`\sum_i a_i\, k(x, z_i)` for each row :math:`x` of ``X``, in batches.
-
-    The :math:`z_i` are the rows of ``basis``; ``a`` has one entry, or one row, for each.
-    """
-    used = np.flatnonzero(a.reshape(len(a), -1).any(axis=1))
-    if len(used) < len(a):
-        basis, a = basis[used], a[used]
-    f = np.zeros((X.shape[0], *a.shape[1:]))
-    if kernel.name == "linear" and kernel.columns is None:
-        origin = np.zeros(X.shape[1]) if kernel.origin is None else kernel.origin
-        w = kernel.gamma * (basis.T @ a - np.multiply.outer(origin, a.sum(axis=0)))
-        return X @ w - origin @ w
-    for rows in batches(X.shape[0], len(used)) if len(used) else ():
-        f[rows] = kernel(X[rows], basis) @ a
-    return f
 
 
 def draw_landmarks(first: Array, n_landmarks: int, random_state: Any) -> Array:
