@@ -86,7 +86,7 @@ class MICBCPSD(SubspaceClassifier):
         n_neighbors: int = 5,
         n_clusters: int = 10,
         estimator: Any = None,
-        random_state: Any = None,
+        random_state: Any = 0,
         unlabeled: Any = "auto",
     ) -> None:
         self.n_components = n_components

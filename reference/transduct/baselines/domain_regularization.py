@@ -85,7 +85,7 @@ class DDR(Classifier):
         gamma: float | str = "scale",
         max_virtual: int = 4000,
         tol: float = 1e-3,
-        random_state: Any = None,
+        random_state: Any = 0,
         unlabeled: Any = "auto",
     ) -> None:
         self.C = C

@@ -18,7 +18,7 @@ from transduct.inputs import LabelWarning, TrainingSet
 from transduct.parameters import COUNT, between
 from transduct.scale.kernels import nystroem
 from transduct.scale.memory import require_memory
-from transduct.solvers.lbfgs import lbfgs
+from transduct.solvers.lbfgs import minimize
 
 #: The value and the gradient of an objective.
 Slope = tuple[float, Array]
@@ -82,7 +82,7 @@ class _PairLearner(Classifier):
         max_paired: int = 100,
         tol: float = 1e-6,
         max_iter: int = 2000,
-        random_state: Any = None,
+        random_state: Any = 0,
         unlabeled: Any = "auto",
     ) -> None:
         self.C = C
@@ -139,17 +139,18 @@ class _PairLearner(Classifier):
     ) -> Array:
         """Run L-BFGS from ``W``, renewing the estimate ``newton(W)`` of the inverse Hessian."""
         enough, self.n_iter_ = self.tol * objective(W)[0], 0
-        while self.n_iter_ < self.max_iter:
+        status = "out of steps"
+        while status == "out of steps" and self.n_iter_ < self.max_iter:
             allowed = min(_STEPS_PER_ROUND, self.max_iter - self.n_iter_)
-            W, steps = lbfgs(objective, W, newton(W), allowed, enough)
+            W, steps, status = minimize(objective, W, newton(W), allowed, enough)
             self.n_iter_ += steps
-            if steps < allowed:
-                return W
-        warn(
-            f"{type(self).__name__} stopped after {self.max_iter} steps with a gradient of norm "
-            f"{np.linalg.norm(objective(W)[1]):.2g}. Raise max_iter or lower C.",
-            ConvergenceWarning,
-        )
+        if status != "converged":
+            cure = "Raise max_iter" if status == "out of steps" else "Raise tol"
+            warn(
+                f"{type(self).__name__} stopped after {self.n_iter_} steps ({status}) with a "
+                f"gradient of norm {np.linalg.norm(objective(W)[1]):.2g}. {cure} or lower C.",
+                ConvergenceWarning,
+            )
         return W
 
     def _learn(self, X: Matrix, same: Array) -> None:

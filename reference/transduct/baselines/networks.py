@@ -173,7 +173,7 @@ class DDC(_Network):
         n_steps: int = 150,
         batch_size: int = 128,
         learning_rate: float = 0.003,
-        random_state: Any = None,
+        random_state: Any = 0,
         unlabeled: Any = "auto",
     ) -> None:
         self.confusion = confusion
@@ -258,7 +258,7 @@ class DLID(_Network):
         n_steps: int = 80,
         batch_size: int = 64,
         learning_rate: float = 0.02,
-        random_state: Any = None,
+        random_state: Any = 0,
         unlabeled: Any = "auto",
     ) -> None:
         self.n_domains = n_domains

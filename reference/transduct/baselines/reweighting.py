@@ -185,7 +185,7 @@ class KLIEP(WeightingClassifier):
         n_centers: int = 100,
         ascent: str = "newton",
         estimator: Any = None,
-        random_state: Any = None,
+        random_state: Any = 0,
         unlabeled: Any = "auto",
     ) -> None:
         self.gamma = gamma

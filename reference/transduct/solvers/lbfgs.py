@@ -1,13 +1,25 @@
 """Limited-memory BFGS with a preconditioner, which SciPy's L-BFGS-B does not take."""
 
 from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from transduct._jit import compiled
 from transduct._types import Array
 
+#: How many past steps shape the estimate of the inverse Hessian.
 MEMORY = 6
+#: A fall by less than this share of the value cannot be told from rounding.
+_ROUNDING = 1e-15
+
+
+class Descent(NamedTuple):
+    """The point reached, the number of steps, and why the descent ended."""
+
+    x: Array
+    steps: int
+    status: Literal["converged", "out of steps", "line search failed"]
 
 
 @compiled(fastmath=True)
@@ -21,14 +33,14 @@ def _sweep(q: Array, A: Array, B: Array, rho: Array, alpha: Array, slots: Array,
             q[i] += weight * B[k, i]
 
 
-def lbfgs(
+def minimize(
     function: Callable[[Array], tuple[float, Array]],
     x: Array,
     precondition: Callable[[Array], Array],
     max_steps: int,
     enough: float = 0.0,
-) -> tuple[Array, int]:
-    """Descend from ``x``; return the point reached and the number of steps.
+) -> Descent:
+    """Descend from ``x``. The caller must look at the result's ``status``.
 
     Parameters
     ----------
@@ -50,16 +62,18 @@ def lbfgs(
         _sweep(direction.reshape(-1), steps, changes, rho, alpha, slots[::-1].copy(), -1)
         direction = scale * precondition(direction)
         _sweep(direction.reshape(-1), changes, steps, rho, alpha, slots, 1)
-        for _ in range(30):
-            slope = np.vdot(gradient, direction)
-            if -slope <= max(enough, 1e-15 * abs(value)):
-                return x, count
+        promise = -np.vdot(gradient, direction)
+        if abs(promise) <= max(enough, _ROUNDING * abs(value)) < np.inf:
+            return Descent(x, count, "converged")
+        least = _ROUNDING * np.maximum(abs(value), abs(promise))
+        while promise > least:
             new_value, new_gradient = function(trial := x + direction)
-            if new_value <= value + 1e-4 * slope:
+            if new_value <= value - 1e-4 * promise:  # Armijo's condition
                 break
             direction *= 0.3
+            promise *= 0.3
         else:
-            return x, count
+            return Descent(x, count, "line search failed")
         change = new_gradient - gradient
         if (curvature := np.vdot(direction, change)) > 0:
             slot, stored = stored % MEMORY, stored + 1
@@ -67,4 +81,9 @@ def lbfgs(
             if count % 4 == 1:
                 scale = curvature / np.vdot(change, precondition(change))
         x, value, gradient = trial, new_value, new_gradient
-    return x, max_steps
+    return Descent(x, max_steps, "out of steps")
+
+
+def lbfgs(*arguments: Any) -> tuple[Array, int]:
+    """Call :func:`minimize`, and drop the status."""
+    return minimize(*arguments)[:2]
