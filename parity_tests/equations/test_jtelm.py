@@ -14,11 +14,11 @@ from stationarity import assert_stationary
 from support import hidden, need
 from transduct import JTELM
 from transduct.blocks import hidden as hidden_module
-from transduct.blocks import memory
 from transduct.blocks.hidden import HiddenRows, draw_layer
 from transduct.datasets import load_task
 from transduct.papers.jtelm import equations as eq
 from transduct.papers.jtelm import estimator
+from transduct.scale import memory
 from transduct.solvers.ridge import RidgeSystem, ridge
 
 pytestmark = pytest.mark.paper("zang2023")
@@ -152,6 +152,18 @@ def test_switches():
         fit(alignment=None, gamma=0, joint=False)
     with pytest.warns(ConvergenceWarning, match=r"\d+ of 35 pseudo-labels"):
         fit(max_iter=1)
+
+
+def test_as_printed_follows_the_text_on_both_routes():
+    X, y, source = shifted()
+    fast, literal, without_approximation = (
+        JTELM.as_printed(**SETTINGS | changes).fit(X, hidden(y, source))
+        for changes in ({}, {"solver": "literal"}, {"gamma": 0})
+    )
+    assert (fast.marginal, fast.balanced, fast.tol) == (1, False, 0)
+    assert np.abs(fast.hidden_layer_.W).max() == pytest.approx(1, abs=0.1)
+    np.testing.assert_allclose(fast.output_weights_, literal.output_weights_, atol=1e-9)
+    assert not np.allclose(fast.second_weights_, without_approximation.second_weights_, rtol=0.01)
 
 
 def test_target_labels_reach_only_the_last_solve():

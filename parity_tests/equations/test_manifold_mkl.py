@@ -122,6 +122,20 @@ def test_groups_of_columns_reveal_the_one_that_matters():
         model.fit(X, hidden(y, labeled))
 
 
+@ROUTES
+def test_adjacent_linear_kernels_are_summed_at_prediction(solver):
+    X, y, _ = overlapping()
+    model = ManifoldMKL(widths=[], feature_groups=[[0, 1], [0, 1], [2]], solver=solver).fit(X, y)
+    assert_allclose(model.decision_function(X), model.fitted_scores_, atol=1e-9)
+
+
+def test_as_printed_never_approximates_and_takes_changes():
+    assert ManifoldMKL.as_printed().n_landmarks is None
+    X, y, _ = overlapping()
+    printed = ManifoldMKL.as_printed(p=4, solver="literal").fit(X, y)
+    assert_allclose(printed.fitted_scores_, ManifoldMKL(4).fit(X, y).fitted_scores_, atol=1e-2)
+
+
 def test_landmarks_cost_little_and_are_reported():
     X, y, labeled = load_sslbook("digit1")
     exact, rough = (ManifoldMKL(n_landmarks=m).fit(X, hide_labels(y, labeled)) for m in (None, 400))

@@ -81,8 +81,11 @@ class JTELM(Network):
     Attributes
     ----------
     hidden_layer_ : callable
+        The map :math:`h(x) = g(xW + b)`. Its attributes ``W``, of shape (n_features, n_nodes), and
+        ``b`` include any scaling by ``gain``, so another program can build the same layer.
     first_weights_, second_weights_, output_weights_ : ndarray of shape (n_nodes, n_classes)
-        :math:`B_1`, :math:`B_2` and the weights that decide.
+        :math:`B_1`, :math:`B_2` and the weights that decide. They solve the two problems above
+        for the pseudo-labels ``label_history_[-2]``.
     label_history_ : ndarray of shape (n_iter_ + 1, number of target rows)
         The pseudo-labels at the start and after each round, as positions in ``classes_``.
     n_iter_ : int
@@ -139,6 +142,23 @@ class JTELM(Network):
         self.tol = tol
         self.random_state = random_state
         self.unlabeled = unlabeled
+
+    @classmethod
+    def as_printed(cls, **changes: Any) -> Self:
+        """Return the method as the paper's text describes it, with any ``changes``.
+
+        The text settles these. CDMA has both its marginal and its conditional terms. Every source
+        row has the same weight. The rows reach the random layer unscaled. Weight approximation has
+        an effect, so the alignment is ``"raw"``. Both machines decide, and the rounds go on until
+        no pseudo-label changes.
+
+        These are open, or lost from our copy, and we fix them. There are 1,000 sigmoid nodes, and
+        ``C=0.01``, ``alpha=0.3``, ``gamma=1`` and ``delta=1``. The first pseudo-labels come from an
+        ELM on the source, since Algorithm 1 names no other classifier.
+        """
+        model = cls(marginal=1.0, balanced=False, gain=None, alignment="raw", tol=0.0)
+        model.set_params(C=0.01, alpha=0.3, gamma=1.0, delta=1.0, n_nodes=1000, init="elm")
+        return model.set_params(**changes)
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:

@@ -45,7 +45,8 @@ class FittedBank:
         for _, run in groupby(terms, key=lambda term: (term[0].name, id(term[0].columns))):
             kernels, coefficients = zip(*run, strict=True)
             if kernels[0].name == "linear":
-                f += kernels[0].expansion(self.basis, coefficients[0])(X)
+                for kernel, a in zip(kernels, coefficients, strict=True):
+                    f += kernel.expansion(self.basis, a)(X)
             elif (used := np.any(coefficients, axis=(0, 2))).any():
                 columns = kernels[0].columns  # Gaussians on the same columns share their distances
                 D2 = squared_distances(_select(X, columns), _select(self.basis[used], columns))

@@ -41,7 +41,9 @@ class ManifoldMKL(Classifier):
 
     .. math:: f = \sum_m f_m + b, \quad d \ge 0, \quad \|d\|_p \le 1
 
-    Several classes go one against the rest and share the weights :math:`d`.
+    Several classes go one against the rest and share the weights :math:`d`. The defaults depart
+    from the paper only in approximating kernels that are too large to store: see
+    :meth:`as_printed`.
 
     Parameters
     ----------
@@ -122,6 +124,20 @@ class ManifoldMKL(Classifier):
         self.tol = tol
         self.random_state = random_state
         self.unlabeled = unlabeled
+
+    @classmethod
+    def as_printed(cls, **changes: Any) -> Self:
+        """Return the method as the paper's text describes it, with any ``changes``.
+
+        The text settles these. The kernels are exact, at any size, and start with equal weights.
+        The graph links nearest neighbours with Gaussian weights, and its Laplacian is D - W. The
+        rounds stop when the weights move by at most ``tol``.
+
+        These are open, or lost from our copy, and we fix them at the plain constructor's values:
+        four Gaussian kernels and a linear one, 7 neighbours, ``p=2``, ``C=10``, ``r_A=1``,
+        ``r_I="scale"`` and ``tol=1e-3``.
+        """
+        return cls(n_landmarks=None).set_params(**changes)
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
