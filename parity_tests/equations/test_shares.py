@@ -1,0 +1,42 @@
+"""The unlabelled rows' class shares, on data whose shares are known."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from transduct.blocks.kernels import Kernel, make_kernel
+from transduct.blocks.shares import class_shares
+
+
+def classes(sizes, n_labels, gap, n_columns=10, seed=0):
+    """Draw Gaussian classes whose centres are ``gap`` apart, and hide all but a few labels."""
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.random.default_rng(seed).normal(size=(len(y), n_columns)) + 3
+    X[np.arange(len(y)), y] += gap / np.sqrt(2)
+    return X, np.where(np.concatenate([np.arange(size) < n_labels for size in sizes]), y, -1)
+
+
+@pytest.mark.parametrize("name", ["rbf", "linear"])
+@pytest.mark.parametrize("sizes", [(380, 20), (120, 280), (320, 40, 40)])
+def test_unequal_shares_are_noticed(name, sizes):
+    X, y = classes(sizes, 5, gap=15)
+    expected = (np.array(sizes) - 5) / np.sum(y < 0)
+    assert class_shares(make_kernel(X, name, "scale"), X, y) == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_overlapping_classes_keep_the_labelled_shares(seed):
+    X, y = classes((200, 200), 10, gap=2.5, n_columns=100, seed=seed)
+    assert class_shares(make_kernel(X, "rbf", "scale"), X, y) == pytest.approx([0.5, 0.5])
+
+
+def test_sparse_rows_and_a_precomputed_kernel_give_the_same_shares():
+    X, y = classes((380, 20), 5, gap=15)
+    expected = class_shares(Kernel("linear"), X, y)
+    assert class_shares(Kernel("linear"), sparse.csr_array(X), y) == pytest.approx(expected)
+    assert class_shares(Kernel("precomputed"), X @ X.T, y) == pytest.approx(expected)
+
+
+def test_rows_that_are_all_equal_keep_the_labelled_shares():
+    X, y = np.ones((12, 2)), np.array([0, 1, 1, 1, *[-1] * 8])
+    assert class_shares(Kernel("rbf"), X, y) == pytest.approx([0.25, 0.75])
