@@ -191,6 +191,22 @@ def test_a_rare_class_does_not_move_the_boundary():
     assert all(np.mean(model.transduction_[500:][y[500:] == j] == j) > 0.95 for j in (0, 1))
 
 
+@pytest.mark.parametrize("far_rows", [0, 60])
+def test_the_default_ridge_lets_it_shape_classes_that_lie_between_others(far_rows):
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 5
+    X = (y[:, None] + 1) * [10, 20] * (1 + 0.02 * rng.normal(size=(300, 2)))
+    X = np.vstack([X, 500 + rng.normal(size=(far_rows, 2))])
+    partial = np.append(y[:25], np.full(len(X) - 25, np.nan))
+    assert np.mean(JTELM(0.01).fit(X, partial).transduction_[:300] == y) < 0.9
+    assert np.mean(JTELM().fit(X, partial).transduction_[:300] == y) > 0.98
+
+
+def test_the_default_ridge_stays_at_its_floor_on_rows_of_many_columns():
+    X, y, source = load_task("bundled_digits", "sharp->blurred")
+    assert JTELM().fit(X, hidden(y, source)).C_ == 0.01
+
+
 def test_rows_that_are_not_kept_give_the_same_model(monkeypatch):
     X, y, source = shifted()
     expected = JTELM(**SETTINGS).fit(X, hidden(y, source))

@@ -37,8 +37,9 @@ class ELM(Network):
 
     Parameters
     ----------
-    C : float or None
-        None takes the pseudo-inverse, with no ridge. The kernel form usually wants 1 or more.
+    C : float, "auto" or None
+        ``"auto"`` is 0.1, raised as in :class:`~transduct.JTELM` if the layer needs it. None takes
+        the pseudo-inverse, with no ridge. The kernel form usually wants 1 or more.
     kernel : {"rbf", "linear"} or None
         Use a kernel in place of the random layer.
     gamma : float, "mean" or "scale"
@@ -55,13 +56,13 @@ class ELM(Network):
     _learns_from = "nothing"
     _rules: ClassVar = {
         **LAYER_RULES,
-        "C": POSITIVE | one_of(None),
+        "C": POSITIVE | one_of("auto", None),
         "kernel": one_of("rbf", "linear", None),
     }
 
     def __init__(
         self,
-        C: float | None = 0.1,
+        C: float | str | None = "auto",
         *,
         kernel: str | None = None,
         gamma: float | str = "scale",
@@ -93,23 +94,24 @@ class ELM(Network):
             require_memory(3 * len(y) ** 2, f"The kernel of {len(y):,} rows", "Use kernel=None.")
             self._kernel = make_kernel(data.X, self.kernel, self.gamma)
             self._basis = data.X[data.labeled]
-            K = self._kernel(self._basis)
+            K, self.C_ = self._kernel(self._basis), 0.1 if self.C == "auto" else self.C
             scores = np.empty((len(data.y), T.shape[1]))
             if self.C is None:
                 self.output_weights_ = least_squares(root * K, root * T)
                 scores[data.labeled] = K @ self.output_weights_
             else:  # the factor overwrites K, but the system itself gives K times the weights
-                self.output_weights_ = RidgeSystem(K.T, self.C * w).solve(T)
-                scores[data.labeled] = T - self.output_weights_ / (self.C * w[:, None])
+                self.output_weights_ = RidgeSystem(K.T, self.C_ * w).solve(T)
+                scores[data.labeled] = T - self.output_weights_ / (self.C_ * w[:, None])
             scores[~data.labeled] = self._scores(data.X[~data.labeled], data.target)
             return self._finish(data, scores)
 
         self._draw(data.X)
+        self._choose_C(data.X[data.labeled], smallest=0.1)
         H = self._hidden(data, data.labeled)
         if self.C is None:
             self.output_weights_ = least_squares(root * H.whole(), root * T)
         else:
-            self.output_weights_ = weighted_ridge(H, T, self.C * w)
+            self.output_weights_ = weighted_ridge(H, T, self.C_ * w)
         return self._finish(data, self._outputs(data, (data.labeled, H)))
 
     def _scores(self, X: Matrix, target: Array) -> Array:
@@ -141,7 +143,8 @@ class SSELM(Network):
 
     Parameters
     ----------
-    C : float
+    C : float or "auto"
+        As in :class:`~transduct.JTELM`.
     r_I : float
         The weight of the graph, the paper's :math:`\lambda`.
     n_neighbors : int
@@ -164,7 +167,7 @@ class SSELM(Network):
 
     def __init__(
         self,
-        C: float = 0.01,
+        C: float | str = "auto",
         *,
         r_I: float = 0.003,
         n_neighbors: int = 10,
@@ -198,8 +201,9 @@ class SSELM(Network):
             self.hidden_layer_ = HiddenLayer(np.ascontiguousarray(W), np.zeros(L), self.activation)
         else:
             self._draw(data.X)
+        self._choose_C(data.X[data.labeled])
         H, y = self.hidden_layer_(data.X), data.y[data.labeled]
-        root = np.sqrt(self.C * row_weights(y, balanced=True))[:, None]
+        root = np.sqrt(self.C_ * row_weights(y, balanced=True))[:, None]
         Hl, T = root * H[data.labeled], root * one_against_rest(y, data.n_classes)
         G = Hl.T @ Hl + self.r_I * graph_scatter(H, self._graph(data.X), self.laplacian_power)
         self.output_weights_ = RidgeSystem(G.T).solve(Hl.T @ T)

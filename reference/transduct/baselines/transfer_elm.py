@@ -37,7 +37,8 @@ class DAELM(Network):
     form : {"source", "target"}
         DAELM-S or DAELM-T.
     C, C_target, C_unlabeled : float
-        :math:`C`, :math:`C_t` and :math:`C_u`.
+        :math:`C`, :math:`C_t` and :math:`C_u`. ``C="auto"`` is 0.03, raised as in
+        :class:`~transduct.JTELM` if the layer needs it.
     n_nodes, gain, activation, random_state, unlabeled
         As in :class:`~transduct.JTELM`.
     """
@@ -54,7 +55,7 @@ class DAELM(Network):
         self,
         form: str = "source",
         *,
-        C: float = 0.03,
+        C: float | str = "auto",
         C_target: float = 0.3,
         C_unlabeled: float = 0.03,
         n_nodes: int = 1000,
@@ -82,7 +83,8 @@ class DAELM(Network):
         two_stages = self.form == "target" and data.target.any()
 
         rows = data.labeled & data.source if two_stages else data.labeled
-        H, cost = self._hidden(data, rows), np.where(data.target, self.C_target, self.C)
+        self._choose_C(data.X[rows], smallest=0.03)
+        H, cost = self._hidden(data, rows), np.where(data.target, self.C_target, self.C_)
         self.output_weights_ = weighted_ridge(H, T[rows], cost[rows])
         if not two_stages:
             return self._finish(data, self._outputs(data, (rows, H)))
@@ -107,7 +109,8 @@ class TELMOWA(Network):
     Parameters
     ----------
     C, C_target : float
-        :math:`C`, which the source's ELM also uses, and :math:`C_t`.
+        :math:`C`, which the source's ELM also uses, and :math:`C_t`. ``C="auto"`` is as in
+        :class:`~transduct.JTELM`.
     gamma : float
         The weight of the approximation.
     n_nodes, gain, activation, random_state, unlabeled
@@ -119,7 +122,7 @@ class TELMOWA(Network):
 
     def __init__(
         self,
-        C: float = 0.01,
+        C: float | str = "auto",
         *,
         C_target: float = 0.1,
         gamma: float = 1.0,
@@ -144,15 +147,16 @@ class TELMOWA(Network):
         data = self._read(X, y, sample_domain)
         self._draw(data.X)
         source, known = data.labeled & data.source, data.labeled & data.target
+        self._choose_C(data.X[source])
         Hs, Hl = self._hidden(data, source), self._hidden(data, known)
         Y = one_hot(data.y, data.n_classes)
-        B_s = weighted_ridge(Hs, Y[source], np.full(source.sum(), self.C))
+        B_s = weighted_ridge(Hs, Y[source], np.full(source.sum(), self.C_))
 
         Q, _ = alignment_basis(B_s, "orthonormal")
         F = Hs @ Q
-        within = self.C * F.T @ F - self.gamma * np.eye(Q.shape[1])
+        within = self.C_ * F.T @ F - self.gamma * np.eye(Q.shape[1])
         G = Hl.gram(self.C_target, onto=(Q @ within @ Q.T).T)
-        R = self.C_target * Hl.sums(Y[known]) + self.C * Q @ (F.T @ Y[source])
+        R = self.C_target * Hl.sums(Y[known]) + self.C_ * Q @ (F.T @ Y[source])
         self.output_weights_ = RidgeSystem(G, 1 / (1 + self.gamma)).solve(R)
         return self._finish(data, self._outputs(data, (source, Hs), (known, Hl)))
 
@@ -168,7 +172,8 @@ class CdELM(Network):
 
     Parameters
     ----------
-    C : float
+    C : float or "auto"
+        As in :class:`~transduct.JTELM`.
     alpha : float
         The weight of the MMD, for each source row of an average class.
     r_I : float
@@ -189,7 +194,7 @@ class CdELM(Network):
 
     def __init__(
         self,
-        C: float = 0.01,
+        C: float | str = "auto",
         *,
         alpha: float = 1.0,
         r_I: float = 1.0,
@@ -222,6 +227,7 @@ class CdELM(Network):
         require_memory(4 * n * self.n_nodes, f"CdELM on {n:,} rows", "Lower n_nodes.")
         self._draw(data.X)
         H, source, target = self.hidden_layer_(data.X), data.labeled & data.source, data.target
+        self._choose_C(data.X[source])
         Ht, labels = H[target], data.y.copy()
         smooth: Any = 0.0
         if self.r_I and target.sum() > 1:
@@ -231,7 +237,7 @@ class CdELM(Network):
         def without_mmd(rows: Array) -> tuple[RidgeSystem, Array]:
             root = np.sqrt(row_weights(data.y[rows], self.balanced))[:, None]
             Hl = root * H[rows]
-            system = RidgeSystem((Hl.T @ Hl + smooth).T, self.C)
+            system = RidgeSystem((Hl.T @ Hl + smooth).T, self.C_)
             return system, system.solve(Hl.T @ (root * one_hot(data.y[rows], c)))
 
         def with_mmd(system: RidgeSystem, B: Array, U: Array) -> Array:
@@ -273,6 +279,7 @@ class AELM(Network):
     """
 
     _learns_from = "nothing"
+    _rules: ClassVar = {**LAYER_RULES, "C": POSITIVE}
 
     def __init__(
         self,

@@ -39,11 +39,17 @@ class JTELM(Network):
     :math:`P` aligns :math:`B_1` to :math:`B_2`. Labelled target rows are ignored while the
     pseudo-labels settle, and then join the loss for one last solve.
 
+    The defaults depart from the paper, whose choices :meth:`as_printed` makes. They leave out the
+    marginal terms of CDMA, give the classes equal weight, scale the rows, make the alignment
+    orthonormal, choose ``C`` from the labelled rows, and stop when almost no label changes.
+
     Parameters
     ----------
-    C, delta : float
-        The ridge constants of the two problems. The paper calls the first :math:`\lambda`. The
-        defaults suit rows of many columns; classes with curved borders want a larger ``C``.
+    C : float or "auto"
+        The first problem's ridge constant, the paper's :math:`\lambda`. ``"auto"`` is 0.01, which
+        suits rows of many columns, and is raised where that is too stiff to shape every class.
+    delta : float
+        The second problem's ridge constant.
     alpha : float
         The weight of CDMA; 0 switches it off.
     gamma : float
@@ -80,6 +86,8 @@ class JTELM(Network):
 
     Attributes
     ----------
+    C_ : float
+        The value of ``C`` that was used.
     hidden_layer_ : callable
         The map :math:`h(x) = g(xW + b)`. Its attributes ``W``, of shape (n_features, n_nodes), and
         ``b`` include any scaling by ``gain``, so another program can build the same layer.
@@ -104,7 +112,7 @@ class JTELM(Network):
 
     def __init__(
         self,
-        C: float = 0.01,
+        C: float | str = "auto",
         *,
         alpha: float = 0.3,
         gamma: float = 1.0,
@@ -152,12 +160,13 @@ class JTELM(Network):
         an effect, so the alignment is ``"raw"``. Both machines decide, and the rounds go on until
         no pseudo-label changes.
 
-        These are open, or lost from our copy, and we fix them. There are 1,000 sigmoid nodes, and
-        ``C=0.01``, ``alpha=0.3``, ``gamma=1`` and ``delta=1``. The first pseudo-labels come from an
-        ELM on the source, since Algorithm 1 names no other classifier.
+        These are open, or lost from our copy, and we fix them. There are 1,000 sigmoid nodes. The
+        first pseudo-labels come from an ELM on the source, since Algorithm 1 names no other
+        classifier. ``C=0.1``, ``alpha=0.03``, ``gamma=1`` and ``delta=0.01`` were chosen on the
+        book's seven development tasks, with rows of length 1.
         """
         model = cls(marginal=1.0, balanced=False, gain=None, alignment="raw", tol=0.0)
-        model.set_params(C=0.01, alpha=0.3, gamma=1.0, delta=1.0, n_nodes=1000, init="elm")
+        model.set_params(C=0.1, alpha=0.03, gamma=1.0, delta=0.01, n_nodes=1000, init="elm")
         return model.set_params(**changes)
 
     @fitting
@@ -168,6 +177,7 @@ class JTELM(Network):
             raise ValueError("With alignment=None, gamma=0 and joint=False every weight is 0.")
         self._draw(data.X)
         taught = data.labeled & data.source
+        self._choose_C(data.X[taught])
         problem = self._pose(data, taught, self._hidden(data, data.target))
         history = [self._first_labels(data, taught, problem)]
         steps = STEPS[self.solver](problem)
@@ -211,7 +221,7 @@ class JTELM(Network):
             data.source[taught],
             target,
             data.n_classes,
-            *map(float, (self.C, self.alpha, self.marginal, self.gamma, self.delta)),
+            *map(float, (self.C_, self.alpha, self.marginal, self.gamma, self.delta)),
         )
         return problem if data.target.any() else replace(problem, alpha=0.0)
 
