@@ -40,13 +40,8 @@ def _parameter(setting: str) -> tuple[str, Any]:
 
 
 def run(arguments: Namespace) -> None:
-    from transduct.experiments.comparison.methods import (
-        confidence,
-        features_for,
-        make_method,
-        warnings_as_notes,
-    )
     from transduct.files.formats import choose_writer
+    from transduct.files.methods import confidence, features_for, make_method, warnings_as_notes
     from transduct.files.problem import count_classes
 
     model = make_method(arguments.method, dict(arguments.set))

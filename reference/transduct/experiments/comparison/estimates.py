@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from transduct._types import Array
 from transduct.experiments.comparison.intervals import Interval, accuracy, gain
-from transduct.experiments.comparison.methods import make_method, warnings_as_notes
 from transduct.experiments.comparison.trials import Trial, choose_trial
+from transduct.files.methods import make_method, warnings_as_notes
 from transduct.files.problem import Problem
 
 BASELINE = "SVM"

@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from transduct._types import Array
 from transduct.experiments.comparison.intervals import effective_size
-from transduct.experiments.comparison.methods import features_for
 from transduct.files.labels import hide
+from transduct.files.methods import features_for
 from transduct.files.problem import Problem
 from transduct.selection.splitters import LabeledKFold
 from transduct.selection.validation import CircularScorer, ImportanceWeightedScorer
