@@ -14,8 +14,10 @@ class MMDE(SpaceAdjustment):
     .. math:: \min_{C \succeq 0} \operatorname{tr}\, C (L - \beta I) \quad \text{subject to} \quad
               C\mathbf 1 = 0, \quad C_{ii} + C_{jj} - 2C_{ij} = d_{ij}^2 \text{ for neighbours}
 
-    Only the final SVM sees labels. A relative ``beta`` is a multiple of :math:`L`'s one nonzero
-    eigenvalue, :math:`1/s + 1/t`. The other parameters and the attributes are the parent's.
+    The programme sees no labels, and ``shrinkage="auto"`` sees only the source's. Pass
+    ``shrinkage=0`` for the learned kernel alone. A relative ``beta`` is a multiple of :math:`L`'s
+    one nonzero eigenvalue, :math:`1/s + 1/t`. The other parameters and the attributes are the
+    parent's.
     """
 
     def __init__(
@@ -25,9 +27,12 @@ class MMDE(SpaceAdjustment):
         beta_scale: str = "relative",
         n_neighbors: int = 1,
         epsilon: float = 0.0,
-        n_components: int | None = None,
-        C: float = 1.0,
-        gamma: float | str = "scale",
+        shrinkage: float | str = "auto",
+        n_components: int | str | None = None,
+        whiten: bool = False,
+        normalize_input: bool = False,
+        C: float = 3.0,
+        gamma: float | str = "labeled",
         n_harmonic: int = 5,
         solver: str = "auto",
         tol: float = 1e-3,
@@ -39,7 +44,10 @@ class MMDE(SpaceAdjustment):
         self.beta_scale = beta_scale
         self.n_neighbors = n_neighbors
         self.epsilon = epsilon
+        self.shrinkage = shrinkage
         self.n_components = n_components
+        self.whiten = whiten
+        self.normalize_input = normalize_input
         self.C = C
         self.gamma = gamma
         self.n_harmonic = n_harmonic

@@ -13,9 +13,15 @@ from scipy import linalg
 from scipy.sparse import csgraph
 
 from transduct._types import Array, Matrix
+from transduct.blocks.distances import mean_distance
 from transduct.blocks.mmd import marginal_vector
 from transduct.blocks.neighbors import nearest_neighbors
 from transduct.scale.spanning import adjacency, spanning_tree
+
+#: An eigenvalue below this share of the largest counts as 0.
+ROUNDING_ERROR = 1e-12
+#: Whitening would blow up what a solver leaves undone, so there the share is this large.
+SOLVER_ERROR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,10 +123,24 @@ def connected_links(X: Matrix, n_neighbors: int = 1) -> Links:
     return Links(point, edges, d2)
 
 
-def principal_components(Z: Array, n_components: int | None, epsilon: float = 0.0) -> Array:
-    """Project on the leading eigenvectors of C = Z @ Z.T + epsilon * H, as in section 3.3."""
+def principal_components(
+    Z: Array, n_components: int | None, epsilon: float = 0.0, whiten: bool = False
+) -> Array:
+    """Project on the leading eigenvectors of C = Z @ Z.T + epsilon * H, as in section 3.3.
+
+    With ``whiten``, return the eigenvectors themselves, as the paper's Table 1 has it.
+    """
     V, s, _ = linalg.svd(Z, full_matrices=False)
-    k = n_components or max(np.count_nonzero(s > 1e-6 * s[0]), 1)
-    V, s = V[:, :k], s[:k]
-    V *= np.sign(np.sum(V**3, axis=0) + 1e-300)  # an eigenvector's sign is arbitrary
-    return V * np.sqrt(s**2 + epsilon * (s > 1e-6 * s[0]))
+    nonzero = s**2 > (SOLVER_ERROR if whiten else ROUNDING_ERROR) * s[0] ** 2
+    k = n_components or max(np.count_nonzero(nonzero), 1)
+    V, s, nonzero = V[:, :k], s[:k], nonzero[:k]
+    V *= np.where(np.sum(V**3, axis=0) < 0, -1, 1)  # an eigenvector's sign is arbitrary
+    return V * (nonzero if whiten else np.sqrt(s**2 + epsilon * nonzero))
+
+
+def kernel_width(Z: Array, labeled: Array, gamma: float | str) -> float:
+    """Turn the parameter ``gamma`` into a number for the SVM on the embedded rows ``Z``."""
+    if gamma in ("scale", "labeled"):
+        rows = Z[labeled] if gamma == "labeled" else Z
+        return float(1 / (rows.var(axis=0).sum() or 1.0))
+    return mean_distance(Z) ** -2 if gamma == "mean" else float(gamma)
