@@ -55,10 +55,10 @@ CASES = [
     *(
         Case(
             make.__name__,
-            f"two Gaussians, {400 // step} rows",
-            fitting(make, "two Gaussians", step),
+            f"two Gaussians, {400 // step} rows, as printed",
+            fitting(make.as_printed, "two Gaussians", step),
             "cvxpy with SCS, for at most 20,000 steps",
-            fitting(partial(make, solver="literal"), "two Gaussians", step),
+            fitting(partial(make.as_printed, solver="literal"), "two Gaussians", step),
             100,
         )
         for make, step in ((SpaceAdjustment, 4), (MMDE, 8))

@@ -1,5 +1,7 @@
 """The equations of Azimifar et al., the printed problem's two failures, and the estimator."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,6 +22,7 @@ from transduct.papers.space_adjustment.literal import printed_problem
 from transduct.scale.spanning import adjacency
 
 pytestmark = pytest.mark.paper("azimifar")
+printed = partial(SpaceAdjustment.as_printed, n_components=None)
 
 
 def small(n=10, d=5, n_classes=2):
@@ -33,9 +36,9 @@ def test_equation_5_is_equation_2_and_the_printed_4_rescales_it():
     Z, source = np.random.default_rng(0).normal(size=(9, 3)), np.arange(9) < 4
     assert np.trace(Z @ Z.T @ eq.domain_matrix(source)) == pytest.approx(eq.mean_gap(Z, source))
     Z -= Z.mean(axis=0)
-    printed = np.trace(Z @ Z.T @ eq.domain_matrix(source, printed=True))
+    as_given = np.trace(Z @ Z.T @ eq.domain_matrix(source, printed=True))
     factor = ((1 / 4 + 1 / 9) / (1 / 4 + 1 / 5)) ** 2
-    assert printed == pytest.approx(factor * eq.mean_gap(Z, source))
+    assert as_given == pytest.approx(factor * eq.mean_gap(Z, source))
 
 
 def test_equation_8_sums_over_ordered_pairs():
@@ -81,10 +84,12 @@ def test_repaired_links_contain_the_printed_ones(k):
     ("make", "parameters", "n_classes"),
     [
         (SpaceAdjustment, {}, 2),
-        (SpaceAdjustment, {"beta": 0.1}, 3),
-        (SpaceAdjustment, {"n_neighbors": 2}, 2),
-        (SpaceAdjustment, {"n_neighbors": 3, "domain_weight": 50}, 3),
-        (SpaceAdjustment, {"epsilon": 0.5}, 2),
+        (SpaceAdjustment.as_printed, {}, 3),
+        (printed, {"whiten": True, "normalize_input": True}, 2),
+        (printed, {"beta": 0.1}, 3),
+        (printed, {"n_neighbors": 2}, 2),
+        (printed, {"n_neighbors": 3, "domain_weight": 50}, 3),
+        (printed, {"epsilon": 0.5}, 2),
         (MMDE, {}, 2),
     ],
 )
@@ -102,7 +107,7 @@ def test_the_routes_agree(make, parameters, n_classes):
 def test_variance_alone_straightens_a_curve():
     angle = np.cumsum(np.linspace(0.1, 0.2, 30))
     X, y = np.column_stack([np.cos(angle), np.sin(angle)]), np.r_[0, [-1] * 28, 1]
-    model = SpaceAdjustment(3, beta_scale="absolute", domain_weight=0, tol=1e-7).fit(X, y)
+    model = printed(beta=3, beta_scale="absolute", domain_weight=0, tol=1e-7).fit(X, y)
     along = np.cumsum(np.r_[0, np.linalg.norm(np.diff(X, axis=0), axis=1)])
     np.testing.assert_allclose(pdist(model.embedding_), pdist(along[:, None]), atol=1e-3)
     assert model.objective_ == pytest.approx(-3 * 30 * along.var())
@@ -113,7 +118,7 @@ def test_variance_alone_straightens_a_curve():
 
 def test_all_neighbours_freeze_the_rows_and_leave_the_svm():
     X, y, domain = small(d=3)
-    model = SpaceAdjustment(n_neighbors=19, tol=1e-5).fit(X, y, domain)
+    model = printed(n_neighbors=19, tol=1e-5).fit(X, y, domain)
     np.testing.assert_allclose(pdist(model.embedding_), pdist(X), rtol=1e-2)
     svm = SVC(gamma=1 / X.var(axis=0).sum()).fit(X[y >= 0], y[y >= 0])
     np.testing.assert_allclose(model.fitted_scores_, svm.decision_function(X), atol=1e-2)
@@ -121,35 +126,37 @@ def test_all_neighbours_freeze_the_rows_and_leave_the_svm():
 
 def test_components_are_kernel_pca_and_epsilon_restores_the_distances():
     X, y, domain = small()
-    whole = SpaceAdjustment(0.1, epsilon=0.0).fit(X, y, domain).embedding_
+    whole = printed(beta=0.1, epsilon=0.0).fit(X, y, domain).embedding_
     C = whole @ whole.T + 0.7 * (np.eye(20) - 1 / 20)
     expected = KernelPCA(2, kernel="precomputed").fit_transform(C)
     np.testing.assert_allclose(
         abs(eq.principal_components(whole, 2, 0.7)), abs(expected), atol=1e-6
     )
-    Z = SpaceAdjustment(epsilon=0.5).fit(X, y, domain).embedding_
+    Z = printed(epsilon=0.5).fit(X, y, domain).embedding_
     links = eq.connected_links(X)
     assert (eq.squared_lengths(Z @ Z.T, links.edges) <= links.d2 + 1e-9).all()
     with pytest.raises(ValueError, match="no room"):
-        SpaceAdjustment(epsilon=1e-9).fit(np.vstack([X, X[:1]]), np.append(y, -1))
+        printed(epsilon=1e-9).fit(np.vstack([X, X[:1]]), np.append(y, -1))
 
 
 def test_beta_is_relative_to_the_class_size():
     X, y, domain = small()
-    relative = SpaceAdjustment(0.5).fit(X, y, domain)
-    absolute = SpaceAdjustment(3.0, beta_scale="absolute").fit(X, y, domain)
+    relative = printed(beta=0.5).fit(X, y, domain)
+    absolute = printed(beta=3.0, beta_scale="absolute").fit(X, y, domain)
     assert relative.beta_ == 3 and relative.objective_ == absolute.objective_
 
 
 def test_mmde_ignores_the_labels():
     X, y, domain = small()
     other = np.where(y >= 0, np.arange(20) // 3 % 2, -1)
-    np.testing.assert_array_equal(*(MMDE().fit(X, v, domain).embedding_ for v in (y, other)))
+    np.testing.assert_array_equal(
+        *(MMDE(shrinkage=0).fit(X, v, domain).embedding_ for v in (y, other))
+    )
 
 
 def test_unseen_rows_take_the_harmonic_value_and_seen_rows_their_own():
     X, y, domain = small()
-    model = SpaceAdjustment(n_harmonic=20).fit(X, y, domain)
+    model = printed(n_harmonic=20).fit(X, y, domain)
     np.testing.assert_allclose(model.decision_function(X), model.fitted_scores_)
     query, width = X[:2].mean(axis=0), np.sqrt(eq.connected_links(X).d2).mean()
     w = np.exp(-((X - query) ** 2).sum(axis=1) / (2 * width**2))
@@ -160,12 +167,12 @@ def test_unseen_rows_take_the_harmonic_value_and_seen_rows_their_own():
 @pytest.mark.parametrize("parameters", [{}, {"n_neighbors": 3}, {"solver": "literal"}])
 def test_stopping_early_warns_with_the_gap(parameters):
     with pytest.warns(ConvergenceWarning, match="residual of .* gap of"):
-        SpaceAdjustment(0.1, max_iter=5, **parameters).fit(*small())
+        printed(beta=0.1, max_iter=5, **parameters).fit(*small())
 
 
 def test_literal_route_refuses_what_scs_cannot_solve():
     with pytest.raises(ValueError, match=r'at most 150 distinct rows.*solver="auto"'):
-        SpaceAdjustment(solver="literal").fit(*small(76))
+        printed(solver="literal").fit(*small(76))
 
 
 @pytest.mark.parametrize(
@@ -181,7 +188,7 @@ def test_literal_route_refuses_what_scs_cannot_solve():
 def test_real_problems_are_solved(task, data, k):
     need(*data)
     X, y, labeled, source = load_split(task, "30%", 0)
-    model = SpaceAdjustment(n_neighbors=k).fit(X, hidden(y, labeled), np.where(source, 1, -1))
+    model = printed(n_neighbors=k).fit(X, hidden(y, labeled), np.where(source, 1, -1))
     links, Z = eq.connected_links(X, k), model.embedding_
     i, j = np.unique(links.point, return_index=True)[1][links.edges].T
     kept, given = (((V[i] - V[j]) ** 2).sum(axis=1) for V in (Z, X))

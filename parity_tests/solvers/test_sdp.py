@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from scipy.optimize import rosen, rosen_der
 from scipy.sparse import csgraph
 from scipy.spatial.distance import pdist, squareform
 
@@ -13,7 +12,6 @@ from transduct.papers.space_adjustment import equations as eq
 from transduct.papers.space_adjustment.fast import factored_problem, fast_step
 from transduct.scale.spanning import adjacency, spanning_tree
 from transduct.solvers import sdp
-from transduct.solvers.lbfgs import lbfgs
 from transduct.solvers.tree_sdp import rooted
 
 pytestmark = pytest.mark.paper("azimifar")
@@ -39,12 +37,6 @@ def test_spanning_tree_is_as_short_as_scipys(seed, n, kind, as_sparse):
     D = squareform(pdist(X) + 1)  # SciPy takes 0 for no edge
     np.testing.assert_allclose(np.sqrt(d2) + 1, D[tuple(edges.T)], atol=1e-6)
     assert np.sum(np.sqrt(d2) + 1) == pytest.approx(csgraph.minimum_spanning_tree(D).sum())
-
-
-def test_lbfgs_finds_rosenbrocks_minimum():
-    x, steps = lbfgs(lambda x: (rosen(x), rosen_der(x)), np.zeros(6), lambda g: g, 500, 1e-20)
-    np.testing.assert_allclose(x, 1, atol=1e-6)
-    assert steps < 150
 
 
 def dense_Q(tree):

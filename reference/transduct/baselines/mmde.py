@@ -14,10 +14,10 @@ class MMDE(SpaceAdjustment):
     .. math:: \min_{C \succeq 0} \operatorname{tr}\, C (L - \beta I) \quad \text{subject to} \quad
               C\mathbf 1 = 0, \quad C_{ii} + C_{jj} - 2C_{ij} = d_{ij}^2 \text{ for neighbours}
 
-    The programme sees no labels, and ``shrinkage="auto"`` sees only the source's. Pass
-    ``shrinkage=0`` for the learned kernel alone. A relative ``beta`` is a multiple of :math:`L`'s
-    one nonzero eigenvalue, :math:`1/s + 1/t`. The other parameters and the attributes are the
-    parent's.
+    The programme sees no labels, and ``shrinkage="auto"`` sees only the source's. ``as_printed()``
+    gives the learned kernel alone, with the settings of Azimifar et al. A relative ``beta`` is a
+    multiple of :math:`L`'s one nonzero eigenvalue, :math:`1/s + 1/t`. The other parameters and the
+    attributes are the parent's.
     """
 
     def __init__(

@@ -11,7 +11,7 @@ import numpy as np
 from transduct._jit import compiled
 from transduct._types import Array
 from transduct.scale.memory import require_memory
-from transduct.solvers.lbfgs import MEMORY, lbfgs
+from transduct.solvers.lbfgs import MEMORY, minimize
 from transduct.solvers.sdp import DistanceSDP, Embedding, assess
 
 _RUN = 150
@@ -66,7 +66,7 @@ def solve_on_graph(
         precondition = partial(np.multiply, 0.5 / curvature[:, None])
         function = partial(_lagrangian, problem, y, penalty)
         enough = 1e-4 * tol * problem.size(objective) if n_iter else 0.0
-        Z, steps = lbfgs(function, Z, precondition, min(_RUN, max_iter - n_iter), enough)
+        Z, steps, _ = minimize(function, Z, precondition, min(_RUN, max_iter - n_iter), enough)
         errors = _pull(Z, problem.edges, problem.d2, y, penalty, np.zeros(Z.shape))
         y = y - penalty * errors
 

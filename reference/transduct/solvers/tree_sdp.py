@@ -17,7 +17,7 @@ from transduct._types import Array
 from transduct.blocks.distances import squared_norms
 from transduct.scale.memory import require_memory
 from transduct.scale.spanning import adjacency
-from transduct.solvers.lbfgs import MEMORY, lbfgs
+from transduct.solvers.lbfgs import MEMORY, minimize
 from transduct.solvers.sdp import DiagonalPlusLowRank, DistanceSDP, Embedding
 
 _LONGEST_RUN = 100
@@ -189,7 +189,8 @@ def solve_on_tree(
         if converged or n_iter >= max_iter:
             break
         precondition = tree.preconditioner(U, force + 0.1 * np.maximum(diagonal, 0) + floor)
-        U, steps = lbfgs(tree.objective, U, precondition, min(run, max_iter - n_iter))
+        # The proof above judges the result, whatever made the descent stop.
+        U, steps, _ = minimize(tree.objective, U, precondition, min(run, max_iter - n_iter))
         n_iter, run = n_iter + steps, min(run + 10, _LONGEST_RUN)
 
     Z = problem.centred(_place(tree.parent, tree.d, U)[number])

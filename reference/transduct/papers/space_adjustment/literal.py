@@ -13,6 +13,8 @@ from transduct.solvers.sdp import DistanceSDP, Embedding, assess
 
 #: SCS needs an eigendecomposition in each of many thousand steps, and rarely finishes past this.
 MOST_POINTS = 150
+#: The bound from SCS's multipliers overstates the gap several times, even on a tree.
+LOOSENESS = 10
 
 
 def printed_problem(M: Array, edges: Array, d2: Array, epsilon: float) -> Diagnostics:
@@ -37,7 +39,11 @@ def solve_by_scs(problem: DistanceSDP, tol: float, max_iter: int) -> Embedding:
         raise RuntimeError(f'SCS ended with "{result.info}". Use solver="auto".')
     values, vectors = linalg.eigh(C.value)
     Z = vectors * np.sqrt(np.maximum(values, 0))
-    return assess(problem, Z, -n * distances.dual_value, result.iterations, result.problem == 0)
+    found = assess(problem, Z, -n * distances.dual_value, result.iterations, result.problem == 0)
+    # SCS can call a point optimal that is far off, if the lengths are of very different sizes.
+    has_loops = len(problem.edges) >= len(problem.mass)
+    proved = found.residual <= tol and (has_loops or found.gap <= LOOSENESS * tol)
+    return found._replace(converged=found.converged and proved)
 
 
 def literal_step(
