@@ -75,11 +75,11 @@ def test_quadprog_without_constraints_is_a_linear_solve():
 
 def test_quadprog_never_fails_silently():
     with pytest.warns(ConvergenceWarning, match="infeasible"):
-        assert quadprog(np.eye(2), [0, 0], [], [], [1, 1], 5, 0, 1).exitflag == -2
+        assert quadprog(np.eye(2), [0, 0], [], [], [1, 1], 5, [0, 0], [1, 1]).exitflag == -2
     with pytest.warns(ConvergenceWarning, match="unbounded"):
-        assert quadprog(np.diag([1.0, 0]), [0, -1], lb=0).exitflag == -3
+        assert quadprog(np.diag([1.0, 0]), [0, -1], lb=[0, 0]).exitflag == -3
     with pytest.raises(ValueError, match="not convex"):
-        quadprog(np.diag([1.0, -1]), [0, 0], lb=0, ub=1)
+        quadprog(np.diag([1.0, -1]), [0, 0], lb=[0, 0], ub=[1, 1])
 
 
 def test_zscore_divisors_and_constant_columns():

@@ -6,9 +6,9 @@ __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
         "libsvm": ["svmtrain", "svmpredict", "SVMModel"],
-        "optim": ["quadprog"],
+        "optim": ["quadprog", "optimoptions", "optimset"],
         "random": ["rand", "randperm"],
         "stats": ["zscore", "normr"],
-        "yalmip": ["sdpvar", "optimize"],
+        "yalmip": ["sdpvar", "optimize", "sdpsettings", "value", "dual", "trace"],
     },
 )
