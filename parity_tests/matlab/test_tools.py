@@ -51,7 +51,7 @@ def test_precomputed_kernel_with_zeros_equals_the_linear_one():
 
 @pytest.mark.parametrize(
     ("y", "options", "message"),
-    [([0.2, 0.7], "", "whole"), ([1, 2], "-t 4", "first column"), ([1, 2], "-s 3", "classif")],
+    [([0.2, 0.7], "", "whole"), ([1, 2], "-t 4", "first column"), ([1, 2], "-z 3", "options")],
 )
 def test_svmtrain_refuses(y, options, message):
     with pytest.raises(ValueError, match=message):

@@ -6,6 +6,8 @@ __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
         "libsvm": ["svmtrain", "svmpredict", "SVMModel"],
+        "libsvm_format": ["libsvmread", "libsvmwrite"],
+        "listings": ["listing", "MATLAB_FILES"],
         "optim": ["quadprog", "optimoptions", "optimset"],
         "random": ["rand", "randperm"],
         "stats": ["zscore", "normr"],
