@@ -23,12 +23,12 @@ _LEAST_KERNEL = 1e-100
 
 
 def match_means_by_quadprog(K: Array, kappa: Array, B: float, eps: float) -> Array:
-    """Solve KMM's problem as ``quadprog(K, -kappa, A, b, [], [], 0, B)`` does."""
+    """Solve KMM's problem as ``quadprog(K, -kappa, A, b, [], [], lb, ub)`` does."""
     from transduct.matlab.optim import quadprog
 
     s = len(kappa)
     A, b = np.outer([1, -1], np.ones(s)), s * np.array([1 + eps, eps - 1])
-    return np.clip(quadprog(K, -kappa, A, b, [], [], 0, B).x, 0, B)
+    return np.clip(quadprog(K, -kappa, A, b, [], [], np.zeros(s), np.full(s, B)).x, 0, B)
 
 
 def match_means_by_smo(K: Array, kappa: Array, B: float, eps: float, tol: float) -> Array:
