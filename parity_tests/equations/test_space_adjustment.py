@@ -18,11 +18,15 @@ from transduct.baselines import MMDE
 from transduct.experiments.protocols.azimifar.runs import load_split
 from transduct.papers.space_adjustment import equations as eq
 from transduct.papers.space_adjustment.fast import factored_problem
-from transduct.papers.space_adjustment.literal import printed_problem
-from transduct.scale.spanning import adjacency
+from transduct.papers.space_adjustment.literal import LiteralRoute, printed_problem
+from transduct.scale.spanning import adjacency, spanning_tree
 
 pytestmark = pytest.mark.paper("azimifar")
 printed = partial(SpaceAdjustment.as_printed, n_components=None)
+
+
+def links_of(X, n_neighbors=1):
+    return eq.connected_links(X, spanning_tree(X), n_neighbors)
 
 
 def small(n=10, d=5, n_classes=2):
@@ -51,7 +55,7 @@ def test_equation_8_sums_over_ordered_pairs():
 def test_both_costs_are_the_three_terms(seed, domain_weight, label_weight, beta):
     rng = np.random.default_rng(seed)
     y, source = np.append([0, 1], rng.integers(-1, 3, 10)), np.arange(12) < 5
-    links = eq.connected_links(rng.integers(0, 3, (12, 2)).astype(float))
+    links = links_of(rng.integers(0, 3, (12, 2)).astype(float))
     terms = eq.Terms(source, y, domain_weight, label_weight, beta)
     problem = factored_problem(terms, links)
     points = rng.normal(size=(len(problem.mass), 2))
@@ -75,7 +79,7 @@ def test_printed_problem_is_infeasible_or_unbounded(beta, epsilon, code):
 @pytest.mark.parametrize("k", [1, 3])
 def test_repaired_links_contain_the_printed_ones(k):
     X = small(20)[0]
-    links = eq.connected_links(X, k)
+    links = links_of(X, k)
     assert set(map(tuple, eq.neighbor_edges(X, k)[0])) <= set(map(tuple, np.sort(links.edges)))
     np.testing.assert_allclose(eq.squared_lengths(X @ X.T, links.edges), links.d2)
 
@@ -102,6 +106,17 @@ def test_the_routes_agree(make, parameters, n_classes):
     assert abs(literal.duality_gap_) <= 1e-3
     assert fast.objective_ - fast.duality_gap_ * abs(fast.objective_) <= literal.objective_ * 0.9999
     np.testing.assert_array_equal(fast.transduction_, literal.transduction_)
+    np.testing.assert_array_equal(fast.predict(X + 0.1), literal.predict(X + 0.1))
+
+
+def test_the_routes_find_the_same_links_among_repeated_rows():
+    X = small(20)[0][np.arange(55) % 40]
+    fast, literal = links_of(X), eq.connected_links(X, LiteralRoute(1, 1).spanning_tree(X))
+    np.testing.assert_array_equal(fast.point, literal.point)
+    for ours, scipys in zip(
+        *(eq.distinct_edges(v.edges, v.d2) for v in (fast, literal)), strict=True
+    ):
+        np.testing.assert_allclose(ours, scipys)
 
 
 def test_variance_alone_straightens_a_curve():
@@ -133,7 +148,7 @@ def test_components_are_kernel_pca_and_epsilon_restores_the_distances():
         abs(eq.principal_components(whole, 2, 0.7)), abs(expected), atol=1e-6
     )
     Z = printed(epsilon=0.5).fit(X, y, domain).embedding_
-    links = eq.connected_links(X)
+    links = links_of(X)
     assert (eq.squared_lengths(Z @ Z.T, links.edges) <= links.d2 + 1e-9).all()
     with pytest.raises(ValueError, match="no room"):
         printed(epsilon=1e-9).fit(np.vstack([X, X[:1]]), np.append(y, -1))
@@ -158,7 +173,7 @@ def test_unseen_rows_take_the_harmonic_value_and_seen_rows_their_own():
     X, y, domain = small()
     model = printed(n_harmonic=20).fit(X, y, domain)
     np.testing.assert_allclose(model.decision_function(X), model.fitted_scores_)
-    query, width = X[:2].mean(axis=0), np.sqrt(eq.connected_links(X).d2).mean()
+    query, width = X[:2].mean(axis=0), np.sqrt(links_of(X).d2).mean()
     w = np.exp(-((X - query) ** 2).sum(axis=1) / (2 * width**2))
     assert model.decision_function([query])[0] == pytest.approx(w @ model.fitted_scores_ / w.sum())
     np.testing.assert_allclose(model.transform([query])[0], w @ model.embedding_ / w.sum())
@@ -189,7 +204,7 @@ def test_real_problems_are_solved(task, data, k):
     need(*data)
     X, y, labeled, source = load_split(task, "30%", 0)
     model = printed(n_neighbors=k).fit(X, hidden(y, labeled), np.where(source, 1, -1))
-    links, Z = eq.connected_links(X, k), model.embedding_
+    links, Z = links_of(X, k), model.embedding_
     i, j = np.unique(links.point, return_index=True)[1][links.edges].T
     kept, given = (((V[i] - V[j]) ** 2).sum(axis=1) for V in (Z, X))
     residual = np.linalg.norm(kept - given) / np.linalg.norm(given)

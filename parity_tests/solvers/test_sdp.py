@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 from scipy.spatial.distance import pdist, squareform
 
 from transduct.papers.space_adjustment import equations as eq
-from transduct.papers.space_adjustment.fast import factored_problem, fast_step
+from transduct.papers.space_adjustment.fast import FastRoute, factored_problem
 from transduct.scale.spanning import adjacency, spanning_tree
 from transduct.solvers import sdp
 from transduct.solvers.tree_sdp import rooted
@@ -22,7 +22,9 @@ def posed(seed, n=24, k=1, beta=1.0):
     rng = np.random.default_rng(seed)
     X, y = rng.normal(size=(n, 6)), np.append([0, 1], rng.integers(-1, 3, n - 2))
     X[-1] = X[0]
-    return X, eq.Terms(np.arange(n) < n // 2, y, 5.0, 1.0, beta), eq.connected_links(X, k)
+    return eq.Terms(np.arange(n) < n // 2, y, 5.0, 1.0, beta), eq.connected_links(
+        X, spanning_tree(X), k
+    )
 
 
 @given(seeds, st.integers(2, 150), st.sampled_from(["smooth", "tied", "clusters"]), st.booleans())
@@ -49,7 +51,7 @@ def dense_Q(tree):
 
 @given(seeds, st.sampled_from([0.0, 0.5, 8.0]))
 def test_the_sweeps_apply_and_test_the_dense_matrix(seed, beta):
-    tree, _ = rooted(factored_problem(*posed(seed, beta=beta)[1:]))
+    tree, _ = rooted(factored_problem(*posed(seed, beta=beta)))
     Q, rng = dense_Q(tree)[0], np.random.default_rng(seed)
     U, y = rng.normal(size=(len(tree.d), 2)), 30 * rng.normal(size=len(tree.d))
     np.testing.assert_allclose(tree.times_Q(U)[1:], Q @ U[1:], atol=1e-8)
@@ -58,7 +60,7 @@ def test_the_sweeps_apply_and_test_the_dense_matrix(seed, beta):
 
 
 def test_preconditioner_inverts_the_trees_part():
-    tree, _ = rooted(factored_problem(*posed(0)[1:]))
+    tree, _ = rooted(factored_problem(*posed(0)))
     paths, rng, m = dense_Q(tree)[1], np.random.default_rng(0), len(tree.d)
     tension, G = rng.uniform(1, 2, m), rng.normal(size=(m, 2))
     hessian = 2 * (paths.T * np.maximum(tree.M.a, 0) @ paths + np.diag(tension[1:]))
@@ -70,13 +72,13 @@ def test_preconditioner_inverts_the_trees_part():
 def test_bounds_hold_against_an_interior_point_solver_even_when_stopped_early(k, beta):
     import cvxpy as cp
 
-    X, terms, links = posed(1, k=k, beta=beta)
+    terms, links = posed(1, k=k, beta=beta)
     problem = factored_problem(terms, links)
     C = cp.Variable((len(problem.mass),) * 2, PSD=True)
     cost = cp.Minimize(cp.trace(C @ np.asarray(problem.M)))
     best = cp.Problem(cost, [eq.squared_lengths(C, links.edges) == links.d2]).solve(cp.CLARABEL)
     for max_iter in (2, 10, 40, 20_000):
-        found = fast_step(X, terms, links, 1e-4, max_iter, np.random.RandomState(0))
+        found = FastRoute(1e-4, max_iter, 0).solve(terms, links)
         assert found.objective - found.gap * problem.size(found.objective) <= best + 1e-6 * abs(
             best
         )
@@ -85,9 +87,11 @@ def test_bounds_hold_against_an_interior_point_solver_even_when_stopped_early(k,
 
 
 def test_lanczos_gives_the_dense_bound(monkeypatch):
-    problem = factored_problem(*posed(0, n=80, k=3)[1:])
+    terms, links = posed(0, n=80, k=3)
+    problem = factored_problem(terms, links)
     y = np.random.default_rng(0).normal(size=len(problem.d2))
     dense = sdp.dual_bound(problem, y)
+    assert dense == pytest.approx(eq.dual_bound(np.asarray(problem.M), problem.mass, links, y))
     monkeypatch.setattr(sdp, "_DENSE_POINTS", 10)
     assert sdp.dual_bound(problem, y) == pytest.approx(dense, rel=1e-3)
 

@@ -12,13 +12,16 @@ from transduct._jit import compiled
 from transduct._types import Array
 from transduct.scale.memory import require_memory
 from transduct.solvers.lbfgs import MEMORY, minimize
-from transduct.solvers.sdp import DistanceSDP, Embedding, assess
+from transduct.solvers.sdp import DistanceSDP, Embedding, dual_bound
 
-_RUN = 150
+#: The multipliers are updated after at most this many steps of L-BFGS.
+_STEPS_PER_UPDATE = 150
 
 
 @compiled(fastmath=True)
-def _pull(Z: Array, edges: Array, d2: Array, y: Array, penalty: Array, G: Array) -> Array:
+def _add_constraints(
+    Z: Array, edges: Array, d2: Array, y: Array, penalty: Array, G: Array
+) -> Array:
     """Add half the gradient of the constraints' terms to ``G``; return the lengths' errors."""
     errors = np.empty(len(edges))
     for e in range(len(edges)):
@@ -27,17 +30,17 @@ def _pull(Z: Array, edges: Array, d2: Array, y: Array, penalty: Array, G: Array)
         for k in range(len(p)):
             length += (p[k] - q[k]) ** 2
         errors[e] = length - d2[e]
-        tension = penalty[e] * errors[e] - y[e]
+        multiplier = penalty[e] * errors[e] - y[e]
         for k in range(len(p)):
-            g[k] += tension * (p[k] - q[k])
-            h[k] -= tension * (p[k] - q[k])
+            g[k] += multiplier * (p[k] - q[k])
+            h[k] -= multiplier * (p[k] - q[k])
     return errors
 
 
 def _lagrangian(problem: DistanceSDP, y: Array, penalty: Array, Z: Array) -> tuple[float, Array]:
     G = problem.M @ Z
     objective = np.vdot(Z, G)
-    errors = _pull(Z, problem.edges, problem.d2, y, penalty, G)
+    errors = _add_constraints(Z, problem.edges, problem.d2, y, penalty, G)
     return objective + errors @ (penalty * errors / 2 - y), 2 * G
 
 
@@ -61,23 +64,28 @@ def solve_on_graph(
 
     Z = Z + noise(Z.shape[1])
     while not converged and n_iter < max_iter:
-        stiffness = np.repeat(2 * penalty * problem.d2 / Z.shape[1] + np.abs(y), 2)
-        curvature = np.bincount(problem.edges.ravel(), stiffness) + np.abs(problem.M.diagonal())
+        by_edge = np.repeat(2 * penalty * problem.d2 / Z.shape[1] + np.abs(y), 2)
+        curvature = np.bincount(problem.edges.ravel(), by_edge) + np.abs(problem.M.diagonal())
         precondition = partial(np.multiply, 0.5 / curvature[:, None])
         function = partial(_lagrangian, problem, y, penalty)
         enough = 1e-4 * tol * problem.size(objective) if n_iter else 0.0
-        Z, steps, _ = minimize(function, Z, precondition, min(_RUN, max_iter - n_iter), enough)
-        errors = _pull(Z, problem.edges, problem.d2, y, penalty, np.zeros(Z.shape))
+        Z, steps, _ = minimize(
+            function, Z, precondition, min(_STEPS_PER_UPDATE, max_iter - n_iter), enough
+        )
+        errors = _add_constraints(Z, problem.edges, problem.d2, y, penalty, np.zeros(Z.shape))
         y = y - penalty * errors
 
         before, residual_before = objective, residual
         objective, residual, n_iter = problem.objective(Z), problem.residual(Z), n_iter + steps
-        # To first order the lengths' errors are worth y @ errors. On a rigid frame y never settles,
-        # so a residual well below tol must do.
-        doubt = max(abs(objective - before), abs(y @ errors) * (residual > tol / 5))
-        converged = residual <= tol and doubt <= tol * problem.size(objective) / 3
+        # To first order, the lengths' errors change the objective by y @ errors. On a rigid frame y
+        # never settles, so that term is dropped once the residual is well below tol.
+        uncertainty = abs(objective - before)
+        if residual > tol / 5:
+            uncertainty = max(uncertainty, abs(y @ errors))
+        converged = residual <= tol and uncertainty <= tol * problem.size(objective) / 3
         if residual > max(0.7 * residual_before, tol):
             penalty, stalls = 2 * penalty, stalls + 1
             if stalls % 4 == 0 and Z.shape[1] < enough_rank:
                 Z = np.hstack([Z, noise(Z.shape[1] // 2 + 1)])
-    return assess(problem, Z, y, n_iter, converged)
+    gap = (objective - dual_bound(problem, y)) / problem.size(objective)
+    return Embedding(problem.centred(Z), objective, residual, gap, n_iter, converged)

@@ -11,7 +11,9 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from transduct._types import Array, Matrix
 from transduct.scale.spanning import adjacency
 
+#: Up to this many points, a dense eigenvalue takes about a second.
 _DENSE_POINTS = 2000
+#: The scatter around any point bounds the trace, so shortest paths from this many will do.
 _ROOTS = 200
 
 
@@ -44,7 +46,7 @@ class DistanceSDP:
 
     Attributes
     ----------
-    M : ndarray or DiagonalPlusLowRank of shape (m, m)
+    M : DiagonalPlusLowRank of shape (m, m)
         With :math:`M\mathbf 1 = 0`, so that moving all points together costs nothing.
     mass : ndarray of shape (m,)
         The weights :math:`w`: how many rows lie at each point.
@@ -54,7 +56,7 @@ class DistanceSDP:
         The squared lengths, all positive.
     """
 
-    M: Any
+    M: DiagonalPlusLowRank
     mass: Array
     edges: Array
     d2: Array
@@ -131,11 +133,3 @@ def dual_bound(problem: DistanceSDP, y: Array) -> float:
         (value,), v = eigsh(operator, 1, which="SA", tol=1e-5, v0=start)
         least = value + shift - linalg.norm(shifted(v) - value * v.ravel())
     return float(y @ problem.d2 + trace_bound(problem) * min(least, 0.0))
-
-
-def assess(problem: DistanceSDP, Z: Array, y: Array, n_iter: int, converged: bool) -> Embedding:
-    """Measure the points ``Z`` against the constraints, and against the bound from ``y``."""
-    Z = problem.centred(Z)
-    objective = problem.objective(Z)
-    gap = (objective - dual_bound(problem, y)) / problem.size(objective)
-    return Embedding(Z, objective, problem.residual(Z), gap, n_iter, converged)

@@ -20,6 +20,7 @@ from transduct.scale.spanning import adjacency
 from transduct.solvers.lbfgs import MEMORY, minimize
 from transduct.solvers.sdp import DiagonalPlusLowRank, DistanceSDP, Embedding
 
+#: The proof is tried after 10, 20, ... steps of L-BFGS, and then after every this many.
 _LONGEST_RUN = 100
 
 
@@ -45,35 +46,35 @@ def _gather(parent: Array, passed: Array, F: Array) -> Array:
 
 
 @compiled(error_model="numpy")
-def _pivots(parent: Array, a: Array, stiffness: Array) -> Array:
+def _pivots(parent: Array, a: Array, weight: Array) -> Array:
     """Eliminate diag(a) plus the tree's weighted Laplacian, leaves first: nothing fills in."""
-    load, pivots = a.copy(), np.ones(len(a))
+    diagonal, pivots = a.copy(), np.ones(len(a))
     for i in range(len(parent) - 1, 0, -1):
-        pivots[i] = load[i] + stiffness[i]
-        load[parent[i]] += load[i] * stiffness[i] / pivots[i]
+        pivots[i] = diagonal[i] + weight[i]
+        diagonal[parent[i]] += diagonal[i] * weight[i] / pivots[i]
     return pivots
 
 
 @compiled(fastmath=True)
-def _solve(parent: Array, d: Array, pivots: Array, stiffness: Array, G: Array) -> Array:
-    """Solve with the matrix that ``_pivots`` eliminated, for forces and moves given by edge."""
+def _solve(parent: Array, d: Array, pivots: Array, weight: Array, G: Array) -> Array:
+    """Solve with the matrix that ``_pivots`` eliminated, with both sides given edge by edge."""
     X, Z = np.zeros(G.shape), np.zeros(G.shape)
     for i in range(len(parent) - 1, 0, -1):
         x, g, below, above = X[i], G[i], Z[i], Z[parent[i]]
         for k in range(len(x)):
             x[k] = (below[k] + g[k] / d[i]) / pivots[i]
-            above[k] += below[k] - (pivots[i] - stiffness[i]) * x[k]
+            above[k] += below[k] - (pivots[i] - weight[i]) * x[k]
     Z[0] = 0.0
     for i in range(1, len(parent)):
-        x, z, above, held = X[i], Z[i], Z[parent[i]], 1 - stiffness[i] / pivots[i]
+        x, z, above, kept = X[i], Z[i], Z[parent[i]], 1 - weight[i] / pivots[i]
         for k in range(len(x)):
-            move = x[k] - held * above[k]
+            move = x[k] - kept * above[k]
             z[k], x[k] = above[k] + move, move / d[i]
     return X
 
 
 @compiled(fastmath=True)
-def _across(G: Array, U: Array, scale: Array) -> Array:
+def _tangent(G: Array, U: Array, scale: Array) -> Array:
     """Remove from each row of ``G`` its part along that of ``U``, and scale what is left."""
     T = np.empty(G.shape)
     for i in range(len(G)):
@@ -107,17 +108,18 @@ class Tree:
         inverse = squared_norms(V) ** -0.5
         U = V * inverse[:, None]
         G = self.times_Q(U)
-        return float(np.vdot(U, G)), _across(G, U, 2 * inverse)
+        return float(np.vdot(U, G)), _tangent(G, U, 2 * inverse)
 
-    def per_area(self, y: Array) -> Array:
+    def edge_weights(self, y: Array) -> Array:
+        """Turn multipliers of the unit vectors into weights of the tree's Laplacian."""
         return np.append(0.0, y[1:] / self.d[1:] ** 2)
 
-    def preconditioner(self, U: Array, tension: Array) -> Callable[[Array], Array]:
+    def preconditioner(self, U: Array, multipliers: Array) -> Callable[[Array], Array]:
         """Invert the Hessian's part that lives on the tree, made positive."""
-        stiffness, half = self.per_area(tension), np.full(len(U), 0.5**0.5)
-        pivots = _pivots(self.parent, np.maximum(self.M.a, 0), stiffness)
-        return lambda G: _across(
-            _solve(self.parent, self.d, pivots, stiffness, _across(G, U, half)), U, half
+        weight, half = self.edge_weights(multipliers), np.full(len(U), 0.5**0.5)
+        pivots = _pivots(self.parent, np.maximum(self.M.a, 0), weight)
+        return lambda G: _tangent(
+            _solve(self.parent, self.d, pivots, weight, _tangent(G, U, half)), U, half
         )
 
     def proves(self, y: Array) -> bool:
@@ -126,23 +128,24 @@ class Tree:
         That matrix is congruent to one on the tree plus a few outer products. Sylvester's law of
         inertia counts its negative eigenvalues from the pivots and a small Schur complement.
         """
-        stiffness = self.per_area(-y)
-        pivots = _pivots(self.parent, self.M.a, stiffness)
+        weight = self.edge_weights(-y)
+        pivots = _pivots(self.parent, self.M.a, weight)
         if not (np.isfinite(pivots).all() and pivots.all()):
             return False
-        B = _gather(self.parent, stiffness / pivots, self.M.B.copy())[1:]
+        B = _gather(self.parent, weight / pivots, self.M.B.copy())[1:]
         schur = -np.diag(self.M.signs) - B.T @ (B / pivots[1:, None])
         negative = np.sum(pivots < 0) + np.sum(np.linalg.eigvalsh(schur) < 0)
         return bool(negative == np.sum(self.M.signs > 0))
 
-    def gap(self, y: Array, blame: Array, guess: float) -> float:
+    def gap(self, y: Array, shares: Array, guess: float) -> float:
         """Find, to 10%, the least total by which ``y`` must be lowered to prove its bound."""
         low, high = np.log(guess) - 12, np.log(guess)
-        while not self.proves(y - np.exp(high) * blame):
+        while not self.proves(y - np.exp(high) * shares):
             low, high = high, high + 2
         while high - low > 0.1:
             middle = (low + high) / 2
-            low, high = (low, middle) if self.proves(y - np.exp(middle) * blame) else (middle, high)
+            proved = self.proves(y - np.exp(middle) * shares)
+            low, high = (low, middle) if proved else (middle, high)
         return float(np.exp(high))
 
 
@@ -179,20 +182,21 @@ def solve_on_tree(
     while True:
         U /= np.sqrt(squared_norms(U))[:, None]
         G = tree.times_Q(U)
-        y, force = np.einsum("ij,ij->i", G, U), np.sqrt(squared_norms(G))
+        y, norm = np.einsum("ij,ij->i", G, U), np.sqrt(squared_norms(G))
         size = problem.size(y.sum())
         floor = 1e-9 * size / m
-        # The multipliers are least sure on the edges that bear most, or that still want to turn.
-        turning = np.sqrt(np.maximum(force**2 - y**2, 0)) + floor
-        blame = ((force + floor) / (force + floor).sum() + turning / turning.sum()) / 2
-        converged = n_iter > 0 and tree.proves(y - tol * size * blame)
+        # The tolerance is shared among the multipliers. They are least certain on the edges with a
+        # large gradient, and on those where part of it is still tangent to the sphere.
+        tangent = np.sqrt(np.maximum(norm**2 - y**2, 0)) + floor
+        shares = ((norm + floor) / (norm + floor).sum() + tangent / tangent.sum()) / 2
+        converged = n_iter > 0 and tree.proves(y - tol * size * shares)
         if converged or n_iter >= max_iter:
             break
-        precondition = tree.preconditioner(U, force + 0.1 * np.maximum(diagonal, 0) + floor)
+        precondition = tree.preconditioner(U, norm + 0.1 * np.maximum(diagonal, 0) + floor)
         # The proof above judges the result, whatever made the descent stop.
         U, steps, _ = minimize(tree.objective, U, precondition, min(run, max_iter - n_iter))
         n_iter, run = n_iter + steps, min(run + 10, _LONGEST_RUN)
 
     Z = problem.centred(_place(tree.parent, tree.d, U)[number])
-    gap = tree.gap(y, blame, tol * size) / size
+    gap = tree.gap(y, shares, tol * size) / size
     return Embedding(Z, float(y.sum()), problem.residual(Z), gap, n_iter, converged)

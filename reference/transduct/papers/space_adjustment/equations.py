@@ -5,18 +5,15 @@ equation (3) names their unknown kernel matrix ``C``. Functions of ``C`` take an
 ``sdpvar``.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import mean_distance
-from transduct.blocks.mmd import marginal_vector
 from transduct.blocks.neighbors import nearest_neighbors
-from transduct.scale.spanning import adjacency, spanning_tree
 
 #: An eigenvalue below this share of the largest counts as 0.
 ROUNDING_ERROR = 1e-12
@@ -24,8 +21,7 @@ ROUNDING_ERROR = 1e-12
 SOLVER_ERROR = 1e-3
 
 
-@dataclass(frozen=True, eq=False)
-class Terms:
+class Terms(NamedTuple):
     """What the objective depends on: each row's domain and class (or -1), and three weights."""
 
     source: Array
@@ -35,18 +31,24 @@ class Terms:
     beta: float
 
 
-@dataclass(frozen=True, eq=False)
-class Links:
-    """The distances to keep. Equal rows share a ``point``; ``edges`` join points."""
+class Links(NamedTuple):
+    """The distances that problem (13) keeps."""
 
-    point: Array
-    edges: Array
-    d2: Array
+    points: Matrix  # the distinct rows
+    point: Array  # for each row, its number among the points
+    edges: Array  # pairs of points
+    d2: Array  # the squared length of each edge
 
 
-def mean_gap(Z: Array, source: Array) -> float:
-    """Return the squared distance between the domains' means, equation (2)."""
-    return float(np.sum((Z[source].mean(axis=0) - Z[~source].mean(axis=0)) ** 2))
+class Solution(NamedTuple):
+    """The kernel C = Z @ Z.T of the points, and how well it solves problem (13)."""
+
+    Z: Array
+    objective: float
+    residual: float
+    gap: float
+    n_iter: int
+    converged: bool
 
 
 def domain_matrix(source: Array, printed: bool = False) -> Array:
@@ -56,9 +58,10 @@ def domain_matrix(source: Array, printed: bool = False) -> Array:
 
     The paper has :math:`n` in place of :math:`t`, which ``printed`` restores.
     """
-    v = marginal_vector(source)
-    if printed:
-        v[~source] = -1 / len(source)
+    n, s = len(source), source.sum()
+    if s in (0, n):  # with one domain there is no gap
+        return np.zeros((n, n))
+    v = np.where(source, 1 / s, -1 / (n if printed else n - s))
     return np.outer(v, v)
 
 
@@ -70,12 +73,6 @@ def same_class(y: Array) -> Array:
 def degrees(omega: Array) -> Array:
     """Build Omega of equation (10): each row's sum, on the diagonal."""
     return np.diag(omega.sum(axis=1))
-
-
-def class_spread(C: Any, y: Array) -> Any:
-    """Sum the squared distances over ordered pairs of one class, equation (8)."""
-    omega = same_class(y)
-    return (C @ (2 * degrees(omega) - 2 * omega)).trace()
 
 
 def cost_matrix(terms: Terms) -> Array:
@@ -100,27 +97,50 @@ def squared_lengths(C: Any, edges: Array) -> Any:
 def neighbor_edges(X: Matrix, n_neighbors: int = 1) -> tuple[Array, Array]:
     """List the printed constraints: each row to its nearest, with the squared distance."""
     near, d2 = nearest_neighbors(X, n_neighbors)
-    return _once(np.column_stack([np.indices(near.shape)[0].ravel(), near.ravel()]), d2.ravel())
+    rows = np.repeat(np.arange(len(near)), near.shape[1])
+    return distinct_edges(np.column_stack([rows, near.ravel()]), d2.ravel())
 
 
-def _once(edges: Array, d2: Array) -> tuple[Array, Array]:
+def distinct_edges(edges: Array, d2: Array) -> tuple[Array, Array]:
+    """Keep each edge once, whichever way round it is listed."""
     edges, first = np.unique(np.sort(edges, axis=1), axis=0, return_index=True)
     return edges, d2[first]
 
 
-def connected_links(X: Matrix, n_neighbors: int = 1) -> Links:
+def connected_links(X: Matrix, tree: tuple[Array, Array], n_neighbors: int = 1) -> Links:
     """Repair the printed constraints: merge equal rows, and join the parts by the spanning tree.
 
-    The minimum spanning tree already links every point to a nearest one.
+    ``tree`` holds the edges of the minimum spanning tree of ``X``, and their squared lengths. It
+    already links every row to a nearest one.
     """
-    edges, d2 = spanning_tree(X)
-    equal = adjacency(edges[d2 == 0], X.shape[0])
+    edges, d2 = tree
+    i, j = edges[d2 == 0].T
+    equal = sparse.coo_matrix((np.ones(len(i)), (i, j)), shape=(X.shape[0], X.shape[0]))
     point = csgraph.connected_components(equal, directed=False)[1]
+    points = X[np.unique(point, return_index=True)[1]]
     edges, d2 = point[edges[d2 > 0]], d2[d2 > 0]
     if n_neighbors > 1 and len(edges):
-        more, more_d2 = neighbor_edges(X[np.unique(point, return_index=True)[1]], n_neighbors)
-        edges, d2 = _once(np.vstack([edges, more]), np.append(d2, more_d2))
-    return Links(point, edges, d2)
+        more, more_d2 = neighbor_edges(points, n_neighbors)
+        edges, d2 = distinct_edges(np.vstack([edges, more]), np.append(d2, more_d2))
+    return Links(points, point, edges, d2)
+
+
+def dual_bound(M: Array, mass: Array, links: Links, multipliers: Array) -> float:
+    r"""Bound the optimum of problem (13) from below, given any multipliers of the edges.
+
+    .. math:: \sum_e \lambda_e d_e^2 + T \min(0, \operatorname{eig}_{\min} S), \qquad
+              S = M - \sum_{e = ij} \lambda_e (e_i - e_j)(e_i - e_j)^\top
+
+    ``mass`` counts the rows at each point. :math:`T` bounds the rows' scatter, since no two points
+    are further apart than the shortest path between them.
+    """
+    i, j = links.edges.T
+    E = np.eye(len(M))[i] - np.eye(len(M))[j]
+    least = linalg.eigvalsh(M - E.T @ np.diag(multipliers) @ E, np.diag(mass))[0]
+    graph = sparse.csr_matrix((np.sqrt(links.d2), (i, j)), shape=M.shape)
+    around_each = csgraph.shortest_path(graph, directed=False) ** 2 @ mass
+    T = min(around_each.min(), mass @ around_each / (2 * mass.sum()))
+    return multipliers @ links.d2 + T * min(0, least)
 
 
 def principal_components(
@@ -144,3 +164,17 @@ def kernel_width(Z: Array, labeled: Array, gamma: float | str) -> float:
         rows = Z[labeled] if gamma == "labeled" else Z
         return float(1 / (rows.var(axis=0).sum() or 1.0))
     return mean_distance(Z) ** -2 if gamma == "mean" else float(gamma)
+
+
+# Checks: no fit calls these.
+
+
+def mean_gap(Z: Array, source: Array) -> float:
+    """Check equation (5) against equation (2), the squared distance between the domains' means."""
+    return float(np.sum((Z[source].mean(axis=0) - Z[~source].mean(axis=0)) ** 2))
+
+
+def class_spread(C: Array, y: Array) -> float:
+    """Check equation (8), the sum of the squared distances over ordered pairs of one class."""
+    omega = same_class(y)
+    return float(np.trace(C @ (2 * degrees(omega) - 2 * omega)))

@@ -1,33 +1,77 @@
 """The algorithm of Azimifar et al., section 3.3."""
 
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
-from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
-from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import Classifier, EmbeddingMixin, fitting
 from transduct.blocks.graphs import heat_width
 from transduct.blocks.harmonic import neighbor_mean
-from transduct.blocks.kernels import Kernel
 from transduct.blocks.labels import votes
 from transduct.inputs import TrainingSet
 from transduct.papers.space_adjustment import equations as eq
-from transduct.papers.space_adjustment.fast import fast_step
-from transduct.papers.space_adjustment.literal import literal_step
-from transduct.papers.space_adjustment.shrinkage import choose_shrinkage, input_axes, mixture
+from transduct.papers.space_adjustment.fast import FastRoute
+from transduct.papers.space_adjustment.literal import LiteralRoute
+from transduct.papers.space_adjustment.shrinkage import Mixture, choose_shrinkage
 from transduct.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE, between, one_of
-from transduct.scale.policy import ONE_DUAL, store_or_stream
-from transduct.scale.search import search_neighbors
-from transduct.solvers.sdp import Embedding
-from transduct.solvers.svm import solve_pairs
 
-STEPS = {"auto": fast_step, "literal": literal_step}
+
+class Route(Protocol):
+    """The steps that need a solver."""
+
+    def spanning_tree(self, X: Matrix) -> tuple[Array, Array]:
+        """Return the edges of the rows' minimum spanning tree, and their squared lengths."""
+
+    def solve(self, terms: eq.Terms, links: eq.Links) -> eq.Solution:
+        """Solve the repaired problem (13)."""
+
+    def train_svm(self, Z: Array, y: Array, C: float, gamma: float) -> Callable[[Array], Array]:
+        """Train a Gaussian SVM, whose values favour the second class of each pair of classes."""
+
+    def nearest(self, X: Matrix, k: int, among: Matrix) -> tuple[Array, Array]:
+        """Return each row's ``k`` nearest rows of ``among``, and the squared distances."""
+
+
+def figure_2(
+    route: Route,
+    terms: eq.Terms,
+    links: eq.Links,
+    components: Callable[[Array], Array],
+    C: float,
+    gamma: float | str,
+) -> tuple[eq.Solution, Array, Callable[[Array], Array], Array]:
+    """Take the four steps of the paper's Figure 2, as its section 3.3 describes them."""
+    y, labeled = terms.y, terms.y >= 0
+    # Step 1: solve problem (13) for the kernel matrix, which is Z @ Z.T.
+    solution = problem_13(route, terms, links)
+    # Step 2: project the rows on the kernel's leading eigenvectors.
+    X_prime = components(solution.Z[links.point])
+    # Step 3: train a Gaussian SVM on the labelled rows.
+    svm = route.train_svm(X_prime[labeled], y[labeled], C, eq.kernel_width(X_prime, labeled, gamma))
+    # Step 4: let it label the rows.
+    scores = votes(svm(X_prime), y.max() + 1)
+    return solution, X_prime, svm, scores
+
+
+def problem_13(route: Route, terms: eq.Terms, links: eq.Links) -> eq.Solution:
+    """Solve in units of the mean squared length, so that the features' scale is no concern."""
+    if not len(links.edges):  # all rows are equal
+        return eq.Solution(np.zeros((1, 1)), 0.0, 0.0, 0.0, 0, True)
+    unit = links.d2.mean()
+    found = route.solve(terms, links._replace(d2=links.d2 / unit))
+    if not found.converged:
+        warn(
+            f"The SDP stopped after {found.n_iter:,} steps with a relative residual of "
+            f"{found.residual:.2g} and a gap of {found.gap:.2g}. Raise max_iter or tol.",
+            ConvergenceWarning,
+        )
+    return found._replace(Z=found.Z * np.sqrt(unit), objective=found.objective * unit)
 
 
 class SpaceAdjustment(EmbeddingMixin, Classifier):
@@ -79,7 +123,8 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
     n_harmonic : int
         An unseen row takes the harmonic value among this many nearest training rows.
     solver : {"auto", "literal"}
-        A low-rank solver, or cvxpy and SCS, for at most 150 distinct rows.
+        A low-rank solver and SMO, or SCS and LIBSVM, for at most 150 distinct rows. Where distances
+        tie there are several minimum spanning trees, and the two may take different ones.
     tol : float
         With one neighbour, the relative duality gap to prove. With more, the relative residual to
         reach. SCS gets a hundredth of it.
@@ -180,110 +225,87 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn the kernel from all rows, and the SVM from the labelled ones of both domains."""
         data = self._read(X, y, sample_domain)
-        X = normalize(data.X) if self.normalize_input else data.X
+        X, route, terms = self._scaled(data.X), self._route(), self._terms(data)
+        self._links = eq.connected_links(X, route.spanning_tree(X), self.n_neighbors)
+        links = self._less_epsilon(self._links)
 
-        # Step 1: solve problem (13).
-        terms, links = self._terms(data), eq.connected_links(X, self.n_neighbors)
-        solution = self._solve(X, terms, links)
-
-        # Step 2: principal components of the learned kernel.
-        self._first = np.unique(links.point, return_index=True)[1]
-        self._embed(X, data, terms, links, solution.Z[links.point])
-
-        # Steps 3 and 4: train a Gaussian SVM on the labelled rows, and apply it to the others.
-        kernel = Kernel("rbf", eq.kernel_width(self.embedding_, data.labeled, self.gamma))
-        known = self.embedding_[data.labeled]
-        K = store_or_stream(ONE_DUAL, kernel, known)
-        A, b = solve_pairs(K, data.y[data.labeled], np.full(len(K), self.C), tol=1e-4)
-        self._svm = kernel.expansion(known, A, b)
-        scores = votes(self._svm(self.embedding_), data.n_classes)
-
+        self.beta_, self.shrinkage_ = terms.beta, 0.0
+        components: Callable[[Array], Array] = partial(self._components, epsilon=self.epsilon)
+        if self.shrinkage != 0:
+            components = partial(self._shrunk_components, X, terms, links)
+        solution, self.embedding_, self._svm, scores = figure_2(
+            route, terms, links, components, self.C, self.gamma
+        )
         self.objective_, self.constraint_residual_ = solution.objective, solution.residual
-        self.duality_gap_, self.n_iter_, self.beta_ = solution.gap, solution.n_iter, terms.beta
-        self._points, self._width = X[self._first], heat_width(links.d2)
+        self.duality_gap_, self.n_iter_ = solution.gap, solution.n_iter
         return self._finish(data, scores)
 
-    def _embed(
-        self, X: Matrix, data: TrainingSet, terms: eq.Terms, links: eq.Links, Z: Array
-    ) -> None:
-        """Take the principal components of the learned kernel, after any shrinkage."""
+    def _route(self) -> Route:
+        if self.solver == "literal":
+            return LiteralRoute(self.tol, self.max_iter)
+        return FastRoute(self.tol, self.max_iter, self.random_state)
 
-        def components(F: Array, epsilon: float = 0.0) -> Array:
-            if self.n_components == "n_features":
-                return eq.principal_components(F, None, epsilon, self.whiten)[:, : X.shape[1]]
-            return eq.principal_components(F, self.n_components, epsilon, self.whiten)
-
-        if self.shrinkage == 0:
-            self.shrinkage_, self.embedding_ = 0.0, components(Z, self.epsilon)
-            return
-        axes = input_axes(X)
-        P = X @ axes
-        P -= P.mean(axis=0)
-        self.shrinkage_ = self.shrinkage
-        if self.shrinkage == "auto":
-            blind, y = Z, np.where(data.source, data.y, -1)
-            if terms.label_weight:
-                blind = self._solve(X, replace(terms, label_weight=0.0), links).Z[links.point]
-                y = data.y
-
-            def embed(shrinkage: float) -> tuple[Array, float]:
-                embedding = components(mixture(blind, P, shrinkage)[0])
-                return embedding, eq.kernel_width(embedding, y >= 0, self.gamma)
-
-            self.shrinkage_ = choose_shrinkage(embed, P, y, self.C)
-        F, t = mixture(eq.principal_components(Z, None, self.epsilon), P, self.shrinkage_)
-        self.embedding_ = components(F)
-        rotation = linalg.lstsq(F, self.embedding_, cond=1e-7)[0]
-        self._linear = np.sqrt(t) * axes @ rotation[-P.shape[1] :]
-        self._learned = self.embedding_ - X @ self._linear
+    def _scaled(self, X: Matrix) -> Matrix:
+        return normalize(X) if self.normalize_input else X
 
     def _terms(self, data: TrainingSet) -> eq.Terms:
         unit = data.labeled.sum() / data.n_classes if self.beta_scale == "relative" else 1.0
-        weights = self.domain_weight, self.label_weight, self.beta * unit
-        return eq.Terms(data.source, data.y, *map(float, weights))
+        beta = float(self.beta * unit)
+        return eq.Terms(data.source, data.y, self.domain_weight, self.label_weight, beta)
 
-    def _solve(self, X: Matrix, terms: eq.Terms, links: eq.Links) -> Embedding:
-        """Solve in units of the mean squared length, so that the features' scale is no concern."""
-        repeated = links.point.max() + 1 < len(links.point)
-        least = 0.0 if repeated else links.d2.min()
+    def _less_epsilon(self, links: eq.Links) -> eq.Links:
+        """Move the 2 epsilon of problem (13) to the right side of the distance constraints."""
+        has_equal_rows = links.points.shape[0] < len(links.point)
+        least = 0.0 if has_equal_rows else links.d2.min()
         if self.epsilon and 2 * self.epsilon >= least:
             raise ValueError(
                 f"epsilon={self.epsilon:g} leaves no room for the least squared distance between "
                 f"rows, {least:.3g}. Use less than half of that, or 0."
             )
-        if not len(links.edges):  # all rows are equal
-            return Embedding(np.zeros((1, 1)), 0.0, 0.0, 0.0, 0, True)
-        d2 = links.d2 - 2 * self.epsilon
-        unit, rng = d2.mean(), check_random_state(self.random_state)
-        scaled = replace(links, d2=d2 / unit)
-        found = STEPS[self.solver](X, terms, scaled, self.tol, self.max_iter, rng)
-        if not found.converged:
-            warn(
-                f"The SDP stopped after {found.n_iter:,} steps with a relative residual of "
-                f"{found.residual:.2g} and a gap of {found.gap:.2g} (tol={self.tol:g}). "
-                "Raise max_iter or tol.",
-                ConvergenceWarning,
-            )
-        return found._replace(Z=found.Z * np.sqrt(unit), objective=found.objective * unit)
+        return links._replace(d2=links.d2 - 2 * self.epsilon)
 
-    def _extend(self, X: Matrix, F: Array) -> Array:
+    def _components(self, Z: Array, epsilon: float = 0.0) -> Array:
+        if isinstance(self.n_components, str):  # "n_features"
+            return eq.principal_components(Z, None, epsilon, self.whiten)[:, : self.n_features_in_]
+        return eq.principal_components(Z, self.n_components, epsilon, self.whiten)
+
+    def _shrunk_components(self, X: Matrix, terms: eq.Terms, links: eq.Links, Z: Array) -> Array:
+        """Take the default's step 2, which first mixes the learned kernel with the input's."""
+        mixture = Mixture(X, self._components)
+        if isinstance(self.shrinkage, str):  # "auto"
+            # The SVM is validated on a kernel that has not seen the held-out labels.
+            if terms.label_weight == 0:
+                blind, y = Z, np.where(terms.source, terms.y, -1)
+            else:
+                solution = problem_13(self._route(), terms._replace(label_weight=0), links)
+                blind, y = solution.Z[links.point], terms.y
+            self.shrinkage_ = choose_shrinkage(mixture, blind, y, self.C, self.gamma)
+        else:
+            self.shrinkage_ = self.shrinkage
+        Z = eq.principal_components(Z, None, self.epsilon)
+        embedding, self._linear = mixture.embed_with_map(Z, self.shrinkage_)
+        self._learned = embedding - X @ self._linear
+        return embedding
+
+    def _harmonic(self, X: Matrix, F: Array) -> Array:
         """Give unseen rows the harmonic value of ``F``. A row seen in ``fit`` keeps its own."""
-        near, d2 = search_neighbors(X, self.n_harmonic, self._points)
+        links = self._links
+        near, d2 = self._route().nearest(X, self.n_harmonic, links.points)
         d2[(d2[:, :1] == 0) & (d2 > 0)] = np.inf
-        return neighbor_mean(F.reshape(len(F), -1)[self._first], near, d2, self._width)
+        at_points = F.reshape(len(F), -1)[np.unique(links.point, return_index=True)[1]]
+        return neighbor_mean(at_points, near, d2, heat_width(links.d2))
 
     def _place(self, X: Matrix) -> Array:
-        """Embed rows: the input's share is linear, and only the rest needs the neighbours."""
-        X = normalize(X) if self.normalize_input else X
+        """Embed rows. The input's share is linear in them, and only the rest needs neighbours."""
         if self.shrinkage_ == 0:
-            return self._extend(X, self.embedding_)
-        return self._extend(X, self._learned) + X @ self._linear
+            return self._harmonic(X, self.embedding_)
+        return self._harmonic(X, self._learned) + X @ self._linear
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         if self.shrinkage_ == 0:
-            return self._extend(normalize(X) if self.normalize_input else X, self.fitted_scores_)
-        return votes(self._svm(self._place(X)), len(self.classes_))
+            return self._harmonic(self._scaled(X), self.fitted_scores_)
+        return votes(self._svm(self._place(self._scaled(X))), len(self.classes_))
 
     def transform(self, X: Any, sample_domain: Any = None) -> Array:
         """Place rows in the shared space."""
-        return self._place(self._read_queries(X, sample_domain)[0])
+        return self._place(self._scaled(self._read_queries(X, sample_domain)[0]))

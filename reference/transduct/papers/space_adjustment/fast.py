@@ -1,17 +1,53 @@
-"""Problem (13) through its structure: no n x n matrix is formed."""
+"""The steps through their structure: problem (13) is solved without any n x n matrix."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import check_random_state
 from sklearn.utils.extmath import randomized_svd
 
-from transduct._types import Matrix
+from transduct._types import Array, Matrix
 from transduct.blocks.distances import squared_norms
+from transduct.blocks.kernels import Kernel
 from transduct.blocks.labels import one_hot
 from transduct.blocks.mmd import marginal_vector
-from transduct.papers.space_adjustment.equations import Links, Terms
+from transduct.papers.space_adjustment.equations import Links, Solution, Terms
+from transduct.scale.policy import ONE_DUAL, store_or_stream
+from transduct.scale.search import search_neighbors
+from transduct.scale.spanning import spanning_tree
 from transduct.solvers.graph_sdp import solve_on_graph
-from transduct.solvers.sdp import DiagonalPlusLowRank, DistanceSDP, Embedding
+from transduct.solvers.sdp import DiagonalPlusLowRank, DistanceSDP
+from transduct.solvers.svm import solve_pairs
 from transduct.solvers.tree_sdp import solve_on_tree
+
+#: With these columns beyond what the edges and the cost call for, the rank seldom has to grow.
+SPARE_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class FastRoute:
+    """Borůvka's spanning tree, the low-rank solvers and SMO."""
+
+    tol: float
+    max_iter: int
+    random_state: int | None
+
+    spanning_tree = staticmethod(spanning_tree)
+    nearest = staticmethod(search_neighbors)
+
+    def solve(self, terms: Terms, links: Links) -> Solution:
+        problem, rng = factored_problem(terms, links), check_random_state(self.random_state)
+        if len(problem.edges) < len(problem.mass):
+            return Solution(*solve_on_tree(problem, self.tol, self.max_iter, rng))
+        start = principal_start(problem, links.points, rng)
+        return Solution(*solve_on_graph(problem, start, self.tol, self.max_iter, rng))
+
+    def train_svm(self, Z: Array, y: Array, C: float, gamma: float) -> Callable[[Array], Array]:
+        kernel = Kernel("rbf", gamma)
+        K = store_or_stream(ONE_DUAL, kernel, Z)
+        return kernel.expansion(Z, *solve_pairs(K, y, np.full(len(y), C), tol=1e-4))
 
 
 def factored_problem(terms: Terms, links: Links) -> DistanceSDP:
@@ -27,18 +63,11 @@ def factored_problem(terms: Terms, links: Links) -> DistanceSDP:
     return DistanceSDP(M, merge.sum(axis=1), links.edges, links.d2)
 
 
-def fast_step(
-    X: Matrix, terms: Terms, links: Links, tol: float, max_iter: int, rng: np.random.RandomState
-) -> Embedding:
-    """Solve on the tree or, with more edges, start from the rows' principal directions."""
-    problem = factored_problem(terms, links)
-    m, e = len(problem.mass), len(links.edges)
-    if e < m:
-        return solve_on_tree(problem, tol, max_iter, rng)
-    rank = min(2 * e // m + len(problem.M.signs) + 8, m)
-    points = X[np.unique(links.point, return_index=True)[1]]
-    points = points if sparse.issparse(X) else problem.centred(points)
-    V, s, _ = randomized_svd(points, min(rank, X.shape[1]), random_state=rng)
+def principal_start(problem: DistanceSDP, points: Matrix, rng: np.random.RandomState) -> Array:
+    """Project the points on their principal directions, and restore the edges' total length."""
+    m, d = points.shape
+    rank = min(2 * len(problem.edges) // m + len(problem.M.signs) + SPARE_COLUMNS, m)
+    points = points if sparse.issparse(points) else problem.centred(points)
+    V, s, _ = randomized_svd(points, min(rank, d), random_state=rng)
     start = np.pad(V * s, ((0, 0), (0, rank - len(s))))
-    start *= np.sqrt(links.d2.sum() / squared_norms(problem.incidence() @ start).sum())
-    return solve_on_graph(problem, start, tol, max_iter, rng)
+    return start * np.sqrt(problem.d2.sum() / squared_norms(problem.incidence() @ start).sum())

@@ -1,15 +1,20 @@
-"""Problem (13), stated as in YALMIP and solved by SCS."""
+"""The steps as MATLAB code takes them: problem (13) through YALMIP's calls, then ``svmtrain``."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
+from scipy.sparse import csgraph
+from scipy.spatial.distance import pdist, squareform
 
 from transduct._types import Array, Matrix
+from transduct.blocks.neighbors import nearest_neighbors
+from transduct.matlab.libsvm import SVMModel, svmpredict, svmtrain
 from transduct.matlab.yalmip import Diagnostics, optimize, sdpvar
 from transduct.papers.space_adjustment import equations as eq
 from transduct.scale.memory import require_memory
-from transduct.solvers.sdp import DistanceSDP, Embedding, assess
 
 #: SCS needs an eigendecomposition in each of many thousand steps, and rarely finishes past this.
 MOST_POINTS = 150
@@ -17,8 +22,73 @@ MOST_POINTS = 150
 LOOSENESS = 10
 
 
+@dataclass(frozen=True)
+class LiteralRoute:
+    """Dense matrices, SciPy's spanning tree, SCS and LIBSVM."""
+
+    tol: float
+    max_iter: int
+
+    def spanning_tree(self, X: Matrix) -> tuple[Array, Array]:
+        n, d = X.shape
+        X = X.toarray() if sparse.issparse(X) else X
+        if (n_points := len(np.unique(X, axis=0))) > MOST_POINTS:
+            raise ValueError(
+                f'solver="literal" takes at most {MOST_POINTS} distinct rows, because SCS does not '
+                f'converge on more, and X has {n_points:,}. Use solver="auto".'
+            )
+        require_memory(n * (6 * n + d), f"The cost matrix of {n:,} rows", 'Use solver="auto".')
+        d2 = pdist(X, "sqeuclidean")
+        # SciPy reads a distance of 0 as no edge, so it gets ranks. The lowest index wins a tie.
+        ranks = 1 + np.argsort(np.argsort(d2, kind="stable"))
+        i, j = csgraph.minimum_spanning_tree(squareform(ranks)).nonzero()
+        return np.column_stack([i, j]), squareform(d2)[i, j]
+
+    def solve(self, terms: eq.Terms, links: eq.Links) -> eq.Solution:
+        # Equal rows are one point, so C has a row for each point, and M adds up their costs.
+        P = np.eye(links.points.shape[0])[links.point]
+        n, mass, HP = len(P), P.sum(axis=0), P - P.mean(axis=0)
+        M = HP.T @ eq.cost_matrix(terms) @ HP
+
+        C = sdpvar(len(M))
+        distances = eq.squared_lengths(C, links.edges) == links.d2
+        constraints = [C >> 0, C @ mass == 0, distances]
+        cost = (C @ M).trace() / n  # SCS takes fewer steps at this scale
+        result = optimize(constraints, cost, eps=self.tol / 100, max_iters=self.max_iter)
+        if C.value is None:
+            raise RuntimeError(f'SCS ended with "{result.info}". Use solver="auto".')
+        values, vectors = linalg.eigh(C.value)
+        Z = vectors * np.sqrt(np.maximum(values, 0))
+        Z -= mass @ Z / n
+
+        # SCS can call a point optimal that is far off, if the lengths are of very different sizes.
+        objective = np.trace(Z @ Z.T @ M)
+        errors = eq.squared_lengths(Z @ Z.T, links.edges) - links.d2
+        residual = linalg.norm(errors) / linalg.norm(links.d2)
+        bound = eq.dual_bound(M, mass, links, -n * distances.dual_value)
+        cost_of_an_edge = links.d2.mean() * np.abs(M.diagonal()).mean()
+        gap = (objective - bound) / (max(abs(objective), cost_of_an_edge) or 1.0)
+        has_loops = len(links.edges) >= len(M)  # the bound is then too loose to judge by
+        proved = residual <= self.tol and (has_loops or gap <= LOOSENESS * self.tol)
+        converged = result.problem == 0 and proved
+        return eq.Solution(Z, objective, residual, gap, result.iterations, converged)
+
+    def train_svm(self, Z: Array, y: Array, C: float, gamma: float) -> Callable[[Array], Array]:
+        order = np.argsort(y, kind="stable")  # LIBSVM numbers the classes as it meets them
+        model = svmtrain(y[order], Z[order], f"-t 2 -g {gamma} -c {C} -e 1e-4")
+        return partial(decision_values, model)
+
+    def nearest(self, X: Matrix, k: int, among: Matrix) -> tuple[Array, Array]:
+        return nearest_neighbors(X, k, among)
+
+
+def decision_values(model: SVMModel, Z: Array) -> Array:
+    """Call ``svmpredict``, and turn its values so that they favour a pair's second class."""
+    return -svmpredict(np.zeros(len(Z)), Z, model)[2]
+
+
 def printed_problem(M: Array, edges: Array, d2: Array, epsilon: float) -> Diagnostics:
-    """Hand problem (13) to SCS exactly as it is printed. It has no solution."""
+    """Check that problem (13) has no solution as it is printed. No fit calls this."""
     C = sdpvar(len(M))
     constraints = [
         C >> 0,
@@ -26,38 +96,3 @@ def printed_problem(M: Array, edges: Array, d2: Array, epsilon: float) -> Diagno
         eq.squared_lengths(C, edges) + 2 * epsilon == d2,
     ]
     return optimize(constraints, (C @ M).trace(), eps_infeas=1e-4, max_iters=20_000)
-
-
-def solve_by_scs(problem: DistanceSDP, tol: float, max_iter: int) -> Embedding:
-    """Solve the repaired problem (13)."""
-    C, n = sdpvar(len(problem.mass)), problem.mass.sum()
-    distances = eq.squared_lengths(C, problem.edges) == problem.d2
-    constraints = [C >> 0, C @ problem.mass == 0, distances]
-    objective = (C @ problem.M).trace() / n  # SCS takes fewer steps at this scale
-    result = optimize(constraints, objective, eps=tol / 100, max_iters=max_iter)
-    if C.value is None:
-        raise RuntimeError(f'SCS ended with "{result.info}". Use solver="auto".')
-    values, vectors = linalg.eigh(C.value)
-    Z = vectors * np.sqrt(np.maximum(values, 0))
-    found = assess(problem, Z, -n * distances.dual_value, result.iterations, result.problem == 0)
-    # SCS can call a point optimal that is far off, if the lengths are of very different sizes.
-    has_loops = len(problem.edges) >= len(problem.mass)
-    proved = found.residual <= tol and (has_loops or found.gap <= LOOSENESS * tol)
-    return found._replace(converged=found.converged and proved)
-
-
-def literal_step(
-    X: Matrix, terms: eq.Terms, links: eq.Links, tol: float, max_iter: int, rng: Any
-) -> Embedding:
-    """Build the dense cost, add up the rows that share a point, and call SCS."""
-    n, mass = len(links.point), np.bincount(links.point).astype(float)
-    if len(mass) > MOST_POINTS:
-        raise ValueError(
-            f'solver="literal" takes at most {MOST_POINTS} distinct rows, because SCS does not '
-            f'converge on more, and X has {len(mass):,}. Use solver="auto".'
-        )
-    require_memory(6 * n * n, f"The cost matrix of {n:,} rows", 'Use solver="auto".')
-    P = np.eye(len(mass))[links.point]
-    HP = P - P.mean(axis=0)
-    M = HP.T @ eq.cost_matrix(terms) @ HP
-    return solve_by_scs(DistanceSDP(M, mass, links.edges, links.d2), tol, max_iter)
