@@ -219,7 +219,7 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
         programme has no solution stay, and equation (4) is made to agree with equation (2).
         """
         printed = {"shrinkage": 0.0, "n_components": "n_features", "C": 1.0, "gamma": "scale"}
-        return cls(**printed | changes)
+        return cls().set_params(**printed | changes)
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
