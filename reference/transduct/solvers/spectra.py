@@ -71,11 +71,12 @@ def eigenpairs_until(A: Array, count: Callable[[Array], int]) -> tuple[Array, Ar
 
     These are the three stages of LAPACK's ``eigh``, of which the last skips the unwanted vectors.
     """
-    room = 64 * len(A)
-    reflectors, diagonal, beside, tau, _ = linalg.lapack.dsytrd(A.T, lower=True, lwork=room)
-    values, V = linalg.eigh_tridiagonal(diagonal, beside)
+    workspace = 64 * len(A)
+    reflectors, diagonal, beside, tau, _ = linalg.lapack.dsytrd(A.T, lower=True, lwork=workspace)
+    # The other fast driver, stemr, can fail on tightly clustered eigenvalues.
+    values, V = linalg.eigh_tridiagonal(diagonal, beside, lapack_driver="stevd")
     k = count(values[::-1])
     V = V[:, ::-1][:, :k].copy()
     if k and len(A) > 1:
-        V[1:] = linalg.lapack.dormqr("L", "N", reflectors[1:, :-1], tau, V[1:], room)[0]
+        V[1:] = linalg.lapack.dormqr("L", "N", reflectors[1:, :-1], tau, V[1:], workspace)[0]
     return values[::-1][:k], V
