@@ -35,13 +35,17 @@ def test_asvm_solves_its_primal():
     np.testing.assert_allclose(model.fitted_scores_, f + X @ w.value, atol=1e-3)
 
 
-def test_cdsvm_is_an_svm_on_weighted_support_vectors():
+@pytest.mark.parametrize("relative", [False, True])
+def test_cdsvm_is_an_svm_on_weighted_support_vectors(relative):
     X, y, source, pool = shifted()
     support = SVC(gamma=0.02, tol=1e-8).fit(X[source], y[source]).support_
-    weights = np.append(rbf_kernel(X[support], X[pool], 0.02).mean(axis=1), np.ones(pool.sum()))
+    sigma = rbf_kernel(X[support], X[pool], 0.02).mean(axis=1)
+    if relative:
+        sigma = np.minimum(sigma / rbf_kernel(X[pool], gamma=0.02).mean(), 1)
+    weights = np.append(sigma, np.ones(pool.sum()))
     rows = np.append(support, np.flatnonzero(pool))
     expected = SVC(gamma=0.02, tol=1e-8).fit(X[rows], y[rows], weights).decision_function(X)
-    model = fit(CDSVM(gamma=0.02, tol=1e-8), X, y, source, pool)
+    model = fit(CDSVM(gamma=0.02, tol=1e-8, relative_nearness=relative), X, y, source, pool)
     np.testing.assert_allclose(model.fitted_scores_, expected, atol=1e-4)
 
 

@@ -30,7 +30,7 @@ def test_path_lengths_among_training_rows_and_from_an_unseen_one(n, d):
 
 def test_gradient_of_the_smooth_objective():
     y = np.resize([1.0, -1, 0, 0, 1], len(X))
-    parts = [lambda w, i=i: smooth_tsvm(w, X, y, 2, 0.5)[i] for i in (0, 1)]
+    parts = [lambda w, i=i: smooth_tsvm(w, X, y, 2, 0.5, 0.3)[i] for i in (0, 1)]
     assert check_grad(*parts, np.array([0.3, -0.2])) < 1e-4
 
 

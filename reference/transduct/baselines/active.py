@@ -13,8 +13,10 @@ from sklearn.utils import check_random_state
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
 from transduct.baselines.svm import SVM
+from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.kernels import make_kernel
-from transduct.parameters import COUNT
+from transduct.inputs import TrainingSet
+from transduct.parameters import COUNT, FLAG, one_of
 
 #: The score of a class that a model never saw, far enough down for a probability of about 0.
 _UNSEEN = -50.0
@@ -91,6 +93,10 @@ class ATDK(Classifier):
         Draws the first rows, and who is asked.
     unlabeled : object
         The marker of unlabelled rows in ``y``.
+    keep_source : bool or "auto"
+        Whether the final SVM also learns from the source, which is our addition: on a pool of a few
+        rows to a class it would answer with the commonest class. ``"auto"`` keeps the source
+        unless the pool's SVM foresaw clearly more of the expert's answers than the source's did.
 
     Attributes
     ----------
@@ -100,7 +106,7 @@ class ATDK(Classifier):
 
     _learns_from = "target"
     _keeps_sparse = True
-    _rules: ClassVar = {"n_rounds": COUNT}
+    _rules: ClassVar = {"n_rounds": COUNT, "keep_source": FLAG | one_of("auto")}
 
     def __init__(
         self,
@@ -110,45 +116,64 @@ class ATDK(Classifier):
         n_rounds: int = 6,
         random_state: int | None = 0,
         unlabeled: Any = "auto",
+        keep_source: bool | str = "auto",
     ) -> None:
         self.C = C
         self.gamma = gamma
         self.n_rounds = n_rounds
         self.random_state = random_state
         self.unlabeled = unlabeled
+        self.keep_source = keep_source
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Label the pool batch by batch, and train on it."""
         data = self._read(X, y, sample_domain)
-        X, rng, pool = data.X, check_random_state(self.random_state), data.target & data.labeled
-        svm = SVM(self.C, gamma=make_kernel(X, "rbf", self.gamma).gamma, unlabeled=-1)
-        train = partial(_train, svm, data.n_classes)
-        self.queried_, self.transferred_ = pool.copy(), np.zeros(len(pool), dtype=bool)
-        y = data.y
+        X, pool = data.X, data.target & data.labeled
+        kernel = make_kernel(without_far_rows(X, data.y), "rbf", self.gamma)
+        train = partial(_train, SVM(self.C, gamma=kernel.gamma, unlabeled=-1), data.n_classes)
+        y, self.transferred_ = data.y, np.zeros(len(pool), dtype=bool)
         if len(np.unique(y[pool])) == data.n_classes:
-            rows = data.source & data.labeled
-            P = softmax(train(X[rows], y[rows])(X), axis=1)
-            waiting = rng.permutation(np.flatnonzero(pool))
-            # Ask at random until every class has turned up.
-            last = np.unique(y[waiting], return_index=True)[1].max()
-            first, waiting = np.split(waiting, [last + 1])
-            y = np.full(len(y), -1)
-            y[first] = data.y[first]
-            totals = np.geomspace(len(first), pool.sum(), self.n_rounds + 1).round().astype(int)
-            for size in np.diff(np.unique(totals)):
-                scores = train(X[y >= 0], y[y >= 0])(X[waiting])
-                margins = np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
-                picked = np.argsort(margins, kind="stable")[:size]
-                rows, waiting = waiting[picked], np.delete(waiting, picked)
-                P_T = transfer_probabilities(train, X, P, y, rows)
-                agrees = P_T.argmax(axis=1) == scores[picked].argmax(axis=1)
-                theta = query_probability(P_T.max(axis=1), agrees, np.sum(y >= 0))
-                self.transferred_[rows] = trusted = rng.uniform(size=len(rows)) > theta
-                y[rows] = np.where(trusted, P_T.argmax(axis=1), data.y[rows])
-            self.queried_ &= ~self.transferred_
+            y, source_helps = self._label_pool(train, data)
+            if source_helps if self.keep_source == "auto" else self.keep_source:
+                y = np.where(data.source, data.y, y)
+        self.queried_ = pool & ~self.transferred_
         self._final = train(X[y >= 0], y[y >= 0])
         return self._finish(data, self._final(X))
+
+    def _label_pool(
+        self, train: Callable[[Matrix, Array], _Model], data: TrainingSet
+    ) -> tuple[Array, bool]:
+        """Return the pool's labels, and whether the source's SVM kept up with the pool's own."""
+        X, rng = data.X, check_random_state(self.random_state)
+        source, pool = data.source & data.labeled, data.target & data.labeled
+        P = softmax(train(X[source], data.y[source])(X), axis=1)
+
+        # Ask at random until every class has turned up.
+        waiting = rng.permutation(np.flatnonzero(pool))
+        last = np.unique(data.y[waiting], return_index=True)[1].max()
+        first, waiting = np.split(waiting, [last + 1])
+        y, foreseen = np.full((2, len(pool)), -1)
+        y[first] = data.y[first]
+
+        totals = np.geomspace(len(first), pool.sum(), self.n_rounds + 1).round().astype(int)
+        for size in np.diff(np.unique(totals)):
+            scores = train(X[y >= 0], y[y >= 0])(X[waiting])
+            margins = np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
+            picked = np.argsort(margins, kind="stable")[:size]
+            rows, waiting = waiting[picked], np.delete(waiting, picked)
+            foreseen[rows] = scores[picked].argmax(axis=1)
+            P_T = transfer_probabilities(train, X, P, y, rows)
+            agrees = P_T.argmax(axis=1) == foreseen[rows]
+            theta = query_probability(P_T.max(axis=1), agrees, np.sum(y >= 0))
+            self.transferred_[rows] = trusted = rng.uniform(size=len(rows)) > theta
+            y[rows] = np.where(trusted, P_T.argmax(axis=1), data.y[rows])
+
+        # The pool's SVM had no guess for the first rows, and is credited with chance on them.
+        asked = pool & ~self.transferred_
+        by_pool = np.sum(foreseen[asked] == y[asked]) + len(first) / data.n_classes
+        by_source = np.sum(P[asked].argmax(axis=1) == y[asked])
+        return y, bool(by_pool - by_source < np.sqrt(asked.sum()))  # chance explains that much
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         return self._final(X)

@@ -8,7 +8,14 @@ from scipy import linalg, sparse
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
-from transduct.baselines.final_classifier import pseudo_labels, source_labels, unit_rows
+from transduct.baselines.final_classifier import (
+    ADAPT,
+    FLAG_OR_AUTO,
+    domains_to_match,
+    pseudo_labels,
+    scale_rows,
+    source_labels,
+)
 from transduct.blocks.distances import squared_distances, squared_norms
 from transduct.blocks.graphs import laplacian, symmetric_graph
 from transduct.blocks.kernels import gaussian, make_kernel
@@ -17,7 +24,6 @@ from transduct.blocks.mmd import mmd_factor
 from transduct.blocks.neighbors import nearest_neighbors
 from transduct.blocks.subspaces import geodesic, geodesic_flow_factor
 from transduct.inputs import TrainingSet
-from transduct.matlab.stats import normr
 from transduct.parameters import FLAG, NON_NEGATIVE, POSITIVE, between
 from transduct.scale.kernels import draw_landmarks, nystroem
 from transduct.scale.memory import dense, require_memory
@@ -27,10 +33,12 @@ _MOST_EXACT_ROWS, _LANDMARKS = 10_000, 2000
 
 
 def cosine_graph(U: Matrix, n_neighbors: int, D2: Array | None = None) -> Matrix:
-    """Link each unit row to its nearest rows, weighted by their cosine if positive."""
+    """Link each row to its nearest rows, weighted by their cosine if positive."""
     neighbors, d2 = nearest_neighbors(U, n_neighbors, D2=D2)
-    lengths = squared_norms(U)  # 1, or 0 for a row of zeros
-    cosines = (lengths[:, None] + lengths[neighbors] - d2) / 2
+    squares = squared_norms(U)
+    products = (squares[:, None] + squares[neighbors] - d2) / 2
+    lengths = np.sqrt(squares[:, None] * squares[neighbors])
+    cosines = products / np.where(lengths > 0, lengths, np.inf)
     return symmetric_graph(neighbors, np.maximum(cosines, 0))
 
 
@@ -106,6 +114,11 @@ class ARRLS(Classifier):
         See :func:`~transduct.blocks.mmd.mmd_factor`.
     self_loops : bool
         Link each row to itself as well, as the MATLAB code does and the paper does not.
+    normalize_input : bool or "auto"
+        Scale each row to length 1. ``"auto"`` does so unless the labelled rows show that length
+        tells classes apart; see :func:`~transduct.baselines.final_classifier.scale_rows`.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
 
     Attributes
     ----------
@@ -125,6 +138,8 @@ class ARRLS(Classifier):
         "mu": between(0, 1),
         "normalize_mmd": FLAG,
         "self_loops": FLAG,
+        "normalize_input": FLAG_OR_AUTO,
+        "adapt": ADAPT,
     }
 
     def __init__(
@@ -143,6 +158,8 @@ class ARRLS(Classifier):
         unlabeled: Any = "auto",
         normalize_mmd: bool = True,
         self_loops: bool = True,
+        normalize_input: bool | str = "auto",
+        adapt: str = "auto",
     ) -> None:
         self.sigma = sigma
         self.lam = lam
@@ -157,17 +174,20 @@ class ARRLS(Classifier):
         self.unlabeled = unlabeled
         self.normalize_mmd = normalize_mmd
         self.self_loops = self_loops
+        self.normalize_input = normalize_input
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Alternate between the linear system and the pseudo-labels."""
         data = self._read(X, y, sample_domain)
-        U = unit_rows(self._learn_features(data))
+        matched = domains_to_match(self, data)
+        U, self._scale_rows = scale_rows(data, self._learn_features(matched), self.normalize_input)
         pose = self._systems(U)
         system = pose(source_labels(data))
         labels, history = pseudo_labels(data, U), []
         for _ in range(self.max_iter):
-            E = np.sqrt(self.lam) * mmd_factor(data.source, labels, self.mu, self.normalize_mmd)
+            E = np.sqrt(self.lam) * mmd_factor(matched.source, labels, self.mu, self.normalize_mmd)
             self.coefficients_, F = system.solve(E)
             before, labels = labels, np.where(data.target, F.argmax(axis=1), labels)
             history.append(labels[data.target])
@@ -216,7 +236,7 @@ class ARRLS(Classifier):
         return pose
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        U = normr(self._features(X))
+        U = self._scale_rows(self._features(X))
         if self._rows is None:
             return U @ self.coefficients_
         return self._kernel.expansion(self._rows, self.coefficients_)(U)
@@ -234,7 +254,7 @@ class MEDA(ARRLS):
         The dimension of GFK's subspaces, capped by each domain's rank.
     sigma, lam, rho, mu, n_neighbors, max_iter, kernel, gamma
         As for :class:`ARRLS`. This paper writes :math:`\eta` for ``sigma``.
-    n_landmarks, random_state, unlabeled, normalize_mmd, self_loops
+    n_landmarks, random_state, unlabeled, normalize_mmd, self_loops, normalize_input, adapt
         As for :class:`ARRLS`.
     """
 
@@ -255,6 +275,8 @@ class MEDA(ARRLS):
         unlabeled: Any = "auto",
         normalize_mmd: bool = True,
         self_loops: bool = True,
+        normalize_input: bool | str = "auto",
+        adapt: str = "auto",
     ) -> None:
         self.n_components = n_components
         self.sigma = sigma
@@ -270,6 +292,8 @@ class MEDA(ARRLS):
         self.unlabeled = unlabeled
         self.normalize_mmd = normalize_mmd
         self.self_loops = self_loops
+        self.normalize_input = normalize_input
+        self.adapt = adapt
 
     def _learn_features(self, data: TrainingSet) -> Matrix:
         path = geodesic(*domain_subspaces(data.X, data.source, self.n_components))

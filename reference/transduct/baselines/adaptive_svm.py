@@ -1,16 +1,18 @@
 """SVMs that adapt a source SVM with a few labelled target rows."""
 
 from itertools import combinations
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
 from transduct.baselines.svm import SVM
+from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.blocks.labels import votes
 from transduct.inputs import TrainingSet
+from transduct.parameters import FLAG
 from transduct.scale.memory import require_memory
 from transduct.solvers.dual import Dual, svm_dual, without_bias
 from transduct.solvers.smo import smo
@@ -79,7 +81,9 @@ class ASVM(_FromSource):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train on the source, then correct on the labelled target rows."""
         data = self._read(X, y, sample_domain)
-        self._kernel = kernel = make_kernel(data.X, self.kernel, self.gamma)
+        self._kernel = kernel = make_kernel(
+            without_far_rows(data.X, data.y), self.kernel, self.gamma
+        )
         support, A, self.intercept_ = self._source_svm(data, kernel)
 
         rows = np.flatnonzero(data.target & data.labeled)
@@ -118,6 +122,9 @@ class CDSVM(_FromSource):
     ----------
     C, kernel, gamma, tol, unlabeled
         As for :class:`~transduct.baselines.SVM`. ``gamma`` is also the nearness's, for any kernel.
+    relative_nearness : bool
+        Divide :math:`\sigma` by its mean over the labelled target rows, and cap it at 1. In many
+        dimensions no two rows are near, so without this every support vector is nearly ignored.
 
     Attributes
     ----------
@@ -125,19 +132,37 @@ class CDSVM(_FromSource):
         Each row's cost, over ``C``.
     """
 
+    _rules: ClassVar = {"relative_nearness": FLAG}
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        tol: float = 1e-4,
+        unlabeled: Any = "auto",
+        relative_nearness: bool = True,
+    ) -> None:
+        super().__init__(C, kernel=kernel, gamma=gamma, tol=tol, unlabeled=unlabeled)
+        self.relative_nearness = relative_nearness
+
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Weigh the source's support vectors, and train on them and the labelled target rows."""
         data = self._read(X, y, sample_domain)
-        nearness = make_kernel(data.X, "rbf", self.gamma)
+        nearness = make_kernel(without_far_rows(data.X, data.y), "rbf", self.gamma)
         kernel = nearness if self.kernel == "rbf" else Kernel("linear")
         known = data.target & data.labeled
         self.weights_ = (known if known.any() else data.labeled).astype(float)
         if known.any():
             support = self._source_svm(data, kernel)[0]
             mean = np.full(known.sum(), 1 / known.sum())
-            sigma = nearness.expansion(data.X[known], mean)(data.X[support])
-            self.weights_[support] = np.maximum(sigma, 1e-12)  # so that no class drops out
+            sigma = nearness.expansion(data.X[known], mean)
+            costs = sigma(data.X[support])
+            if self.relative_nearness:
+                costs = np.minimum(costs / sigma(data.X[known]).mean(), 1)
+            self.weights_[support] = np.maximum(costs, 1e-12)  # so that no class drops out
         self._final = self._svm(kernel).fit(data.X, data.y, sample_weight=self.weights_)
         return self._finish(data, self._final.fitted_scores_)
 

@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import SubspaceClassifier
+from transduct.baselines.final_classifier import ADAPT, SubspaceClassifier, domains_to_match
 from transduct.baselines.subspaces import Covariance
 from transduct.blocks.distances import column_means, squared_norms, total_variance
 from transduct.blocks.graphs import laplacian, neighbor_graph
@@ -62,20 +62,27 @@ class MICBCPSD(SubspaceClassifier):
         Seeds k-means.
     unlabeled : object
         The marker of unlabelled rows in ``y``.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
 
     Attributes
     ----------
     projection_ : ndarray of shape (d, k)
         The principal directions.
     W_ : ndarray of shape (k, k)
-        The identity if there is no target row.
+        The identity if there is nothing to match.
     clusters_ : ndarray of shape (s,)
         Each source row's cluster.
     embedding_ : ndarray of shape (n, k)
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {"alpha": NON_NEGATIVE, "beta": NON_NEGATIVE, "n_clusters": COUNT}
+    _rules: ClassVar = {
+        "alpha": NON_NEGATIVE,
+        "beta": NON_NEGATIVE,
+        "n_clusters": COUNT,
+        "adapt": ADAPT,
+    }
 
     def __init__(
         self,
@@ -88,6 +95,7 @@ class MICBCPSD(SubspaceClassifier):
         estimator: Any = None,
         random_state: Any = 0,
         unlabeled: Any = "auto",
+        adapt: str = "auto",
     ) -> None:
         self.n_components = n_components
         self.alpha = alpha
@@ -97,6 +105,7 @@ class MICBCPSD(SubspaceClassifier):
         self.estimator = estimator
         self.random_state = random_state
         self.unlabeled = unlabeled
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
@@ -105,7 +114,8 @@ class MICBCPSD(SubspaceClassifier):
         P = principal_directions(data.X, self.n_components)
         self.projection_ = P if P.size else np.eye(data.X.shape[1], 1)
         Z = data.X @ self.projection_
-        Xs, Xt = Z[data.source], Z[data.target if data.target.any() else data.source]
+        moves = domains_to_match(self, data).target.any()
+        Xs, Xt = Z[data.source], Z[data.target if moves else data.source]
 
         lam = total_variance(Z) / Z.shape[1]
         source, target = (
@@ -116,7 +126,7 @@ class MICBCPSD(SubspaceClassifier):
 
         S = self.alpha * close_pair_scatter(Xs, self.n_neighbors)
         S += self.beta * inside_cluster_scatter(Xs, self._cluster(Xs / np.sqrt(lam)) * np.sqrt(lam))
-        self.W_ = tight_map(Xs, goal, S) if data.target.any() else np.eye(len(S))
+        self.W_ = tight_map(Xs, goal, S) if moves else np.eye(len(S))
         return self._classify(data, self._embed(data.X, data.target))
 
     def _cluster(self, X: Array) -> Array:

@@ -7,6 +7,7 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
+from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_against_rest
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE
@@ -103,7 +104,7 @@ class DDR(Classifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train the source SVMs, then regress on true and virtual labels."""
         data = self._read(X, y, sample_domain)
-        self._kernel = make_kernel(data.X, self.kernel, self.gamma)
+        self._kernel = make_kernel(without_far_rows(data.X, data.y), self.kernel, self.gamma)
         Y = one_against_rest(data.y, data.n_classes)
 
         rows = np.flatnonzero(data.source & data.labeled)

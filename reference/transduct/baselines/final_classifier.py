@@ -1,8 +1,10 @@
 """What the methods share that adapt the rows, or their weights, and then train any classifier."""
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
@@ -10,11 +12,30 @@ from transduct._types import Array, Matrix
 from transduct.base import Classifier, EmbeddingMixin
 from transduct.baselines.supervised import NearestNeighbor
 from transduct.baselines.svm import SVM
-from transduct.blocks.distances import total_variance
+from transduct.blocks.diagnosis import length_tells_classes_apart, only_shares_differ
+from transduct.blocks.distances import column_means, total_variance
 from transduct.blocks.labels import one_hot
 from transduct.inputs import TrainingSet
 from transduct.matlab.stats import normr
+from transduct.parameters import FLAG, one_of
 from transduct.scale.search import search_neighbors
+
+#: The rules of the parameters that :func:`domains_to_match` and :func:`scale_rows` read.
+ADAPT = one_of("auto", "always")
+FLAG_OR_AUTO = FLAG | one_of("auto")
+
+
+def domains_to_match(model: Any, data: TrainingSet) -> TrainingSet:
+    """Return the rows as a method that matches the domains should see them.
+
+    Such a method takes any difference between the domains for a shift. If the classes have stayed
+    in place and :func:`~transduct.blocks.diagnosis.only_shares_differ`, matching would move one
+    class onto another. With ``adapt="auto"`` all rows then count as one domain, which leaves
+    nothing to match, and ``model.adapted_`` is set to false. ``"always"`` is the original method.
+    """
+    y = source_labels(data)
+    model.adapted_ = model.adapt == "always" or not only_shares_differ(data.X, y, data.target)
+    return data if model.adapted_ else replace(data, y=y, target=np.zeros(len(y), dtype=bool))
 
 
 def unit_rows(X: Matrix) -> Matrix:
@@ -26,6 +47,35 @@ def unit_rows(X: Matrix) -> Matrix:
             "A column with a large offset, such as a date, does that. Standardise the columns."
         )
     return U
+
+
+class RowScaling(NamedTuple):
+    """Scales each row to length 1 or, given a ``divisor``, moves and scales all rows alike."""
+
+    origin: Array | None = None
+    divisor: float | None = None
+
+    def __call__(self, X: Matrix) -> Matrix:
+        if self.divisor is None:
+            return normr(X)
+        if self.origin is None:
+            return X
+        ones = sparse.csr_array(np.ones((X.shape[0], 1)))
+        return (X - ones @ sparse.csr_array(self.origin[None])) / self.divisor
+
+
+def scale_rows(data: TrainingSet, X: Matrix, normalize: bool | str) -> tuple[Matrix, RowScaling]:
+    """Scale the training rows ``X`` to length 1 if ``normalize``. Return them, and their scaling.
+
+    ``"auto"`` does so unless :func:`~transduct.blocks.diagnosis.length_tells_classes_apart` among
+    the source's labelled rows. Then it centres the rows and gives them a total variance of 1, for
+    which the same parameters are about right. Columns that hold zeros keep them.
+    """
+    if normalize == "auto" and length_tells_classes_apart(X, source_labels(data)):
+        full = (X != 0).sum(axis=0) == X.shape[0]
+        scaling = RowScaling(column_means(X) * full, np.sqrt(total_variance(X)))
+        return scaling(X), scaling
+    return (unit_rows(X), RowScaling()) if normalize else (X, RowScaling(divisor=1.0))
 
 
 def source_labels(data: TrainingSet) -> Array:
@@ -138,6 +188,11 @@ class WeightingClassifier(TwoStageClassifier):
             raise ValueError(
                 f"{type(self).__name__} weights the rows, but {type(self.estimator).__name__}.fit "
                 "takes no sample_weight. Pass an estimator that does, such as SVM()."
+            )
+        if isinstance(self.estimator, SVM) and self.estimator.solver == "literal":
+            raise ValueError(
+                f"{type(self).__name__} weights each row, but LIBSVM takes only a weight for each "
+                'class. Pass estimator=SVM(solver="auto"), which solves the same problem.'
             )
         return data
 

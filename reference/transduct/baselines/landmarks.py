@@ -1,20 +1,18 @@
 """Subspace alignment after a kernel map onto rows that both domains see alike."""
 
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.dummy import DummyClassifier
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import SubspaceClassifier
-from transduct.baselines.subspaces import SubspaceAlignment
+from transduct.baselines.final_classifier import ADAPT, SubspaceClassifier, domains_to_match
+from transduct.baselines.subspaces import align
 from transduct.blocks.distances import squared_distances, squared_norms
 from transduct.blocks.kernels import Kernel, gaussian
-from transduct.inputs import LabelWarning
 from transduct.parameters import between
 from transduct.scale.memory import require_memory
+from transduct.solvers.pca import domain_subspaces
 
 #: The quantiles of the distance between rows that serve as scales.
 QUANTILES = np.linspace(0.1, 0.9, 9)
@@ -59,6 +57,8 @@ class LSSA(SubspaceClassifier):
         The final classifier; 1-NN by default.
     unlabeled : object
         The marker of unlabelled rows in ``y``.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
 
     Attributes
     ----------
@@ -74,7 +74,7 @@ class LSSA(SubspaceClassifier):
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {"threshold": between(0, 1)}
+    _rules: ClassVar = {"threshold": between(0, 1), "adapt": ADAPT}
 
     def __init__(
         self,
@@ -83,29 +83,32 @@ class LSSA(SubspaceClassifier):
         threshold: float = 0.3,
         estimator: Any = None,
         unlabeled: Any = "auto",
+        adapt: str = "auto",
     ) -> None:
         self.n_components = n_components
         self.threshold = threshold
         self.estimator = estimator
         self.unlabeled = unlabeled
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Select the landmarks, and align the domains' subspaces of similarities to them."""
         data = self._read(X, y, sample_domain)
+        matched = domains_to_match(self, data)
         n = min(len(data.y), _CANDIDATES)
         require_memory(4 * len(data.y) * n, f"LSSA on {len(data.y):,} rows", "Use fewer rows.")
         rows = _spread(data.target, n)
         if n < len(data.y):
             self.approximation_ = f"landmarks chosen among {n:,} of {len(data.y):,} rows"
-        D2, target = squared_distances(data.X[rows]), data.target[rows]
+        D2, target = squared_distances(data.X[rows]), matched.target[rows]
         pairs = np.sort(D2[np.triu(D2 > 0)] if D2.any() else [1.0])  # quicker than np.quantile
         squared_scales = np.interp(QUANTILES * (len(pairs) - 1), np.arange(len(pairs)), pairs)
 
-        self.overlap_ = np.zeros(n) if data.target.any() else np.ones(n)
+        self.overlap_ = np.zeros(n) if matched.target.any() else np.ones(n)
         to_source, to_target = D2[~target], D2[target]
         S, T = np.empty_like(to_source), np.empty_like(to_target)
-        for s2 in squared_scales if data.target.any() else ():
+        for s2 in squared_scales if matched.target.any() else ():
             at_scale = overlap(gaussian(to_source, 0.5 / s2, S), gaussian(to_target, 0.5 / s2, T))
             self.overlap_ = np.maximum(self.overlap_, at_scale)
         passed = np.flatnonzero(self.overlap_ > self.threshold)
@@ -118,13 +121,10 @@ class LSSA(SubspaceClassifier):
             K = self._kernel(data.X, self._landmarks)
         else:
             K = gaussian(D2[:, chosen], self._kernel.gamma)
-        self._alignment = SubspaceAlignment(
-            self.n_components, estimator=DummyClassifier(), unlabeled=-1
-        )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", LabelWarning)  # only its transform is used
-            Z = self._alignment.fit_transform(K, data.y, np.where(data.target, -1, 1))
-        return self._classify(data, Z)
+        P, Q = domain_subspaces(K, matched.source, self.n_components)
+        Ks, Kt = K[matched.source], K[matched.target if matched.target.any() else matched.source]
+        self._maps = [(Ks.mean(axis=0), P @ (P.T @ Q)), (Kt.mean(axis=0), Q)]
+        return self._classify(data, align(K, data.target, self._maps))
 
     def _embed(self, X: Matrix, target: Array) -> Array:
-        return self._alignment.transform(self._kernel(X, self._landmarks), np.where(target, -1, 1))
+        return align(self._kernel(X, self._landmarks), target, self._maps)

@@ -13,6 +13,7 @@ from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import Classifier, fitting
 from transduct.baselines.supervised import least_by_class, training_scores
+from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.kernels import make_kernel
 from transduct.inputs import LabelWarning, TrainingSet
 from transduct.parameters import COUNT, between
@@ -98,7 +99,7 @@ class _PairLearner(Classifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn W from the pairs of a labelled source row and a labelled target row."""
         data = self._read(X, y, sample_domain)
-        self._kernel = make_kernel(data.X, "rbf", self.gamma)
+        self._kernel = make_kernel(without_far_rows(data.X, data.y), "rbf", self.gamma)
         self._X, self._y = data.X[data.labeled], data.y[data.labeled]
         self.n_iter_, self._learnt = 1, (data.target & data.labeled).any()
         if self._learnt:

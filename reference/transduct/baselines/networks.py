@@ -8,6 +8,8 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
+from transduct.baselines.final_classifier import ADAPT, domains_to_match
+from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.distances import column_means, squared_norms, total_variance
 from transduct.inputs import TrainingSet
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE, Rule
@@ -110,8 +112,8 @@ class _Network(Classifier):
     def _start(self, data: TrainingSet) -> _Trainer:
         n, d = data.X.shape
         require_memory(n * d / 2, f"A network on {n:,} x {d:,} values", "Use fewer columns.")
-        self._mean = column_means(data.X)
-        self._scale = np.sqrt(total_variance(data.X) / d)
+        X = without_far_rows(data.X, data.y)
+        self._mean, self._scale = column_means(X), np.sqrt(total_variance(X) / d)
         return _Trainer(self, data)
 
     def _standardize(self, X: Matrix) -> Array:
@@ -155,6 +157,8 @@ class DDC(_Network):
     random_state : int, RandomState or None
     unlabeled : object
         The marker of unlabelled rows in ``y``.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
 
     Attributes
     ----------
@@ -162,7 +166,7 @@ class DDC(_Network):
         The rectified layer, the adaptation layer and the classifier, for standardised rows.
     """
 
-    _rules: ClassVar = {**_RULES, "confusion": NON_NEGATIVE}
+    _rules: ClassVar = {**_RULES, "confusion": NON_NEGATIVE, "adapt": ADAPT}
 
     def __init__(
         self,
@@ -175,6 +179,7 @@ class DDC(_Network):
         learning_rate: float = 0.003,
         random_state: Any = 0,
         unlabeled: Any = "auto",
+        adapt: str = "auto",
     ) -> None:
         self.confusion = confusion
         self.n_hidden = n_hidden
@@ -184,18 +189,20 @@ class DDC(_Network):
         self.learning_rate = learning_rate
         self.random_state = random_state
         self.unlabeled = unlabeled
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train for both losses at once."""
         data = self._read(X, y, sample_domain)
         train = self._start(data)
+        confuse = domains_to_match(self, data).target.any()
         widths = [data.X.shape[1], self.n_hidden, self.n_components, data.n_classes]
         layers = [train.layer(*widths[i : i + 2]) for i in range(3)]
 
         def loss() -> Tensor:
             total = train.classification_loss(lambda X: self._forward(X, layers))
-            if len(train.target):
+            if confuse:
                 Xs, Xt = train.X[train.batch(train.source)], train.X[train.batch(train.target)]
                 total += self.confusion * confusion_loss(self.phi(Xs, layers), self.phi(Xt, layers))
             return total

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array
 from transduct.base import fitting
-from transduct.baselines.final_classifier import WeightingClassifier
+from transduct.baselines.final_classifier import ADAPT, WeightingClassifier, domains_to_match
 from transduct.blocks.distances import squared_distances
 from transduct.blocks.kernels import gaussian, make_kernel
 from transduct.matlab.random import randperm
@@ -66,6 +66,8 @@ class KMM(WeightingClassifier):
         SMO's tolerance, relative to s times the kernel's diagonal.
     unlabeled : object
         The marker of unlabelled rows in ``y``.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
 
     Attributes
     ----------
@@ -77,6 +79,7 @@ class KMM(WeightingClassifier):
     _rules: ClassVar = {
         "B": Rule("a finite number of at least 1", lambda v: POSITIVE.accepts(v) and v >= 1),
         "eps": between(0, 1) | one_of(None),
+        "adapt": ADAPT,
     }
 
     def __init__(
@@ -90,6 +93,7 @@ class KMM(WeightingClassifier):
         solver: str = "auto",
         tol: float = 1e-6,
         unlabeled: Any = "auto",
+        adapt: str = "auto",
     ) -> None:
         self.B = B
         self.eps = eps
@@ -99,6 +103,7 @@ class KMM(WeightingClassifier):
         self.solver = solver
         self.tol = tol
         self.unlabeled = unlabeled
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
@@ -106,7 +111,7 @@ class KMM(WeightingClassifier):
         data = self._read(X, y, sample_domain)
         Xs, Xt = data.X[data.source], data.X[data.target]
         s, t = Xs.shape[0], Xt.shape[0]
-        if not t:
+        if not domains_to_match(self, data).target.any():
             return self._weigh(data, np.ones(s))
         require_memory(3 * s * s, f"The kernel of {s:,} source rows", "Use KLIEP, or fewer rows.")
         kernel = make_kernel(data.X, self.kernel, self.gamma)
@@ -163,6 +168,8 @@ class KLIEP(WeightingClassifier):
         Draws the centres and the folds.
     unlabeled : object
         The marker of unlabelled rows in ``y``.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
 
     Attributes
     ----------
@@ -176,6 +183,7 @@ class KLIEP(WeightingClassifier):
         "gamma": COMMON["gamma"] | one_of("search"),
         "n_centers": COUNT,
         "ascent": one_of("newton", "matlab"),
+        "adapt": ADAPT,
     }
 
     def __init__(
@@ -187,6 +195,7 @@ class KLIEP(WeightingClassifier):
         estimator: Any = None,
         random_state: Any = 0,
         unlabeled: Any = "auto",
+        adapt: str = "auto",
     ) -> None:
         self.gamma = gamma
         self.n_centers = n_centers
@@ -194,15 +203,16 @@ class KLIEP(WeightingClassifier):
         self.estimator = estimator
         self.random_state = random_state
         self.unlabeled = unlabeled
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Fit the mixture, and train on the weighted rows."""
         data = self._read(X, y, sample_domain)
         stream, target = check_random_state(self.random_state), np.flatnonzero(data.target)
-        if not len(target):
+        if not domains_to_match(self, data).target.any():
             self.sigma_ = np.nan
-            return self._weigh(data, np.ones(len(data.y)))
+            return self._weigh(data, np.ones(data.source.sum()))
         centers = target[randperm(stream, len(target))[: self.n_centers]]
         require_memory(4 * len(data.y) * len(centers), "KLIEP's kernel", "Lower n_centers.")
         D2 = squared_distances(data.X, data.X[centers])

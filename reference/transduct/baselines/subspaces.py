@@ -6,7 +6,12 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import SubspaceClassifier
+from transduct.baselines.final_classifier import (
+    ADAPT,
+    FLAG_OR_AUTO,
+    SubspaceClassifier,
+    domains_to_match,
+)
 from transduct.blocks.distances import column_means, total_variance
 from transduct.blocks.subspaces import geodesic, geodesic_flow_factor
 from transduct.inputs import TrainingSet
@@ -71,6 +76,14 @@ class GFK(SubspaceClassifier):
         return X @ self.projection_
 
 
+def align(X: Matrix, target: Array, maps: list[tuple[Array, Array]]) -> Array:
+    """Centre and project each row by its own domain's mean and matrix, the source's being first."""
+    Z = np.empty((X.shape[0], maps[0][1].shape[1]))
+    for rows, (mean, W) in zip((~target, target), maps, strict=True):
+        Z[rows] = X[rows] @ W - mean @ W
+    return Z
+
+
 class SubspaceAlignment(SubspaceClassifier):
     r"""Subspace alignment (Fernando, Habrard, Sebban and Tuytelaars 2013).
 
@@ -89,41 +102,58 @@ class SubspaceAlignment(SubspaceClassifier):
         The final classifier; 1-NN by default.
     unlabeled : object
         The marker of unlabelled rows in ``y``.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+    match_spread : bool or "auto"
+        Stretch :math:`Z_s` to the total variance of :math:`Z_t`, which the paper does not.
+        :math:`M` shrinks the source, so a Gaussian kernel would find every target row far from all
+        labelled rows. ``"auto"`` stretches if the ``estimator`` has ``kernel="rbf"``.
 
     Attributes
     ----------
     alignment_ : ndarray of shape (k, k)
         :math:`M`.
     source_projection_, target_projection_ : ndarray of shape (d, k)
-        :math:`PM` and :math:`Q`.
+        :math:`PM`, times any stretch, and :math:`Q`.
     embedding_ : ndarray of shape (n, k)
     """
 
     _keeps_sparse = True
+    _rules: ClassVar = {"adapt": ADAPT, "match_spread": FLAG_OR_AUTO}
 
     def __init__(
-        self, n_components: int = 80, *, estimator: Any = None, unlabeled: Any = "auto"
+        self,
+        n_components: int = 80,
+        *,
+        estimator: Any = None,
+        unlabeled: Any = "auto",
+        adapt: str = "auto",
+        match_spread: bool | str = "auto",
     ) -> None:
         self.n_components = n_components
         self.estimator = estimator
         self.unlabeled = unlabeled
+        self.adapt = adapt
+        self.match_spread = match_spread
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Express the source's principal directions in the target's."""
         data = self._read(X, y, sample_domain)
-        P, Q = domain_subspaces(data.X, data.source, self.n_components)
+        matched = domains_to_match(self, data)
+        P, Q = domain_subspaces(data.X, matched.source, self.n_components)
         self.alignment_ = P.T @ Q
         self.source_projection_, self.target_projection_ = P @ self.alignment_, Q
-        self._means = [column_means(rows) for rows in _domains(data)]
+        Xs, Xt = _domains(matched)
+        gaussian = getattr(self.estimator, "kernel", None) == "rbf"
+        if gaussian if self.match_spread == "auto" else self.match_spread:
+            ratio = total_variance(Xt @ Q) / total_variance(Xs @ self.source_projection_)
+            self.source_projection_ *= np.sqrt(ratio)
+        self._maps = [(column_means(Xs), self.source_projection_), (column_means(Xt), Q)]
         return self._classify(data, self._embed(data.X, data.target))
 
     def _embed(self, X: Matrix, target: Array) -> Array:
-        Z = np.empty((X.shape[0], len(self.alignment_)))
-        projections = self.source_projection_, self.target_projection_
-        for rows, mean, W in zip((~target, target), self._means, projections, strict=True):
-            Z[rows] = X[rows] @ W - mean @ W
-        return Z
+        return align(X, target, self._maps)
 
 
 class Covariance(NamedTuple):
@@ -158,6 +188,8 @@ class CORAL(SubspaceClassifier):
         The final classifier; 1-NN by default.
     unlabeled : object
         The marker of unlabelled rows in ``y``.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
 
     Attributes
     ----------
@@ -165,20 +197,26 @@ class CORAL(SubspaceClassifier):
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {"lam": POSITIVE | one_of("scale")}
+    _rules: ClassVar = {"lam": POSITIVE | one_of("scale"), "adapt": ADAPT}
 
     def __init__(
-        self, lam: float | str = "scale", *, estimator: Any = None, unlabeled: Any = "auto"
+        self,
+        lam: float | str = "scale",
+        *,
+        estimator: Any = None,
+        unlabeled: Any = "auto",
+        adapt: str = "auto",
     ) -> None:
         self.lam = lam
         self.estimator = estimator
         self.unlabeled = unlabeled
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Decompose the two covariances."""
         data = self._read(X, y, sample_domain)
-        (n, d), (Xs, Xt) = data.X.shape, _domains(data)
+        (n, d), (Xs, Xt) = data.X.shape, _domains(domains_to_match(self, data))
         require_memory(3 * n * d, f"CORAL on {n:,} x {d:,} dense values", "Use fewer columns.")
         lam = total_variance(Xs) / d if self.lam == "scale" else float(self.lam)
         self._source, self._target = (

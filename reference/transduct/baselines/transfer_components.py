@@ -6,7 +6,14 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import SubspaceClassifier, pseudo_labels, unit_rows
+from transduct.baselines.final_classifier import (
+    ADAPT,
+    FLAG_OR_AUTO,
+    SubspaceClassifier,
+    domains_to_match,
+    pseudo_labels,
+    scale_rows,
+)
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.mmd import mmd_factor
 from transduct.inputs import TrainingSet
@@ -23,8 +30,8 @@ class TCA(SubspaceClassifier):
               \quad \text{subject to} \quad A^\top F^\top H F A = I
 
     :math:`F` is the kernel matrix, :math:`M` compares the domains' means, and the embedding is
-    :math:`FA`. The defaults follow the public MATLAB code; the last four options undo its
-    departures from the paper.
+    :math:`FA`. The defaults follow the public MATLAB code; ``scaling`` and the three
+    ``normalize`` options undo its departures from the paper.
 
     Parameters
     ----------
@@ -45,10 +52,16 @@ class TCA(SubspaceClassifier):
         The marker of unlabelled rows in ``y``.
     scaling : {"length", "constraint"}
         Scale each eigenvector to length 1, as behind the published numbers, or to the constraint.
-    normalize_input, normalize_output : bool
-        Scale each row of ``X``, and of the embedding, to length 1.
+    normalize_input : bool or "auto"
+        Scale each row of ``X`` to length 1. ``"auto"`` does so unless the labelled rows show that
+        length tells classes apart; see :func:`~transduct.baselines.final_classifier.scale_rows`.
+    normalize_output : bool or "auto"
+        Scale each row of the embedding to length 1. ``"auto"`` does so unless
+        ``normalize_input="auto"`` has kept the lengths.
     normalize_mmd : bool
         See :func:`~transduct.blocks.mmd.mmd_factor`.
+    adapt : {"auto", "always"}
+        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
 
     Attributes
     ----------
@@ -63,9 +76,10 @@ class TCA(SubspaceClassifier):
         "lam": POSITIVE,
         "kernel": one_of("linear", "rbf", "primal"),
         "scaling": one_of("length", "constraint"),
-        "normalize_input": FLAG,
-        "normalize_output": FLAG,
+        "normalize_input": FLAG_OR_AUTO,
+        "normalize_output": FLAG_OR_AUTO,
         "normalize_mmd": FLAG,
+        "adapt": ADAPT,
     }
 
     def __init__(
@@ -79,9 +93,10 @@ class TCA(SubspaceClassifier):
         solver: str = "auto",
         unlabeled: Any = "auto",
         scaling: str = "length",
-        normalize_input: bool = True,
-        normalize_output: bool = True,
+        normalize_input: bool | str = "auto",
+        normalize_output: bool | str = "auto",
         normalize_mmd: bool = True,
+        adapt: str = "auto",
     ) -> None:
         self.n_components = n_components
         self.lam = lam
@@ -94,17 +109,23 @@ class TCA(SubspaceClassifier):
         self.normalize_input = normalize_input
         self.normalize_output = normalize_output
         self.normalize_mmd = normalize_mmd
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Solve one eigenproblem."""
         data = self._read(X, y, sample_domain)
         U, pencil = self._pose(data)
-        Z = self._solve(pencil, mmd_factor(data.source, normalize=self.normalize_mmd))
+        source = domains_to_match(self, data).source
+        Z = self._solve(pencil, mmd_factor(source, normalize=self.normalize_mmd))
         return self._conclude(data, U, Z)
 
     def _pose(self, data: TrainingSet, rotate: bool = False) -> tuple[Matrix, Pencil]:
-        U = unit_rows(data.X) if self.normalize_input else data.X
+        U, self._scale_rows = scale_rows(data, data.X, self.normalize_input)
+        lengths_matter = self._scale_rows.origin is not None
+        self._unit_output = (
+            not lengths_matter if self.normalize_output == "auto" else self.normalize_output
+        )
         self._kernel = None if self.kernel == "primal" else make_kernel(U, self.kernel, self.gamma)
         return U, make_pencil(U, self._kernel, self.solver, rotate)
 
@@ -121,7 +142,7 @@ class TCA(SubspaceClassifier):
             scale /= np.linalg.norm(Z - Z.mean(axis=0), axis=0)
         self.eigenvectors_ = np.multiply(A, scale, out=A)
         Z *= scale
-        return normr(Z) if self.normalize_output else Z
+        return normr(Z) if self._unit_output else Z
 
     def _conclude(self, data: TrainingSet, U: Matrix, Z: Array) -> Self:
         A = self.eigenvectors_
@@ -130,12 +151,12 @@ class TCA(SubspaceClassifier):
         return self._classify(data, Z)
 
     def _embed(self, X: Matrix, target: Array) -> Array:
-        U = normr(X) if self.normalize_input else X
+        U = self._scale_rows(X)
         if self._kernel is None or self._rows is None:
             Z = U @ self._projection
         else:
             Z = self._kernel.expansion(self._rows, self._projection)(U)
-        return normr(Z) if self.normalize_output else Z
+        return normr(Z) if self._unit_output else Z
 
 
 class JDA(TCA):
@@ -152,7 +173,7 @@ class JDA(TCA):
         best. Passes that could only repeat the one before are skipped.
     n_components, lam, kernel, gamma, estimator, solver, unlabeled
         As for :class:`TCA`. The pseudo-labels come from 1-NN whatever the ``estimator``.
-    scaling, normalize_input, normalize_output, normalize_mmd
+    scaling, normalize_input, normalize_output, normalize_mmd, adapt
         As for :class:`TCA`.
 
     Attributes
@@ -175,9 +196,10 @@ class JDA(TCA):
         solver: str = "auto",
         unlabeled: Any = "auto",
         scaling: str = "length",
-        normalize_input: bool = True,
-        normalize_output: bool = True,
+        normalize_input: bool | str = "auto",
+        normalize_output: bool | str = "auto",
         normalize_mmd: bool = True,
+        adapt: str = "auto",
     ) -> None:
         self.n_components = n_components
         self.lam = lam
@@ -191,16 +213,18 @@ class JDA(TCA):
         self.normalize_input = normalize_input
         self.normalize_output = normalize_output
         self.normalize_mmd = normalize_mmd
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Alternate between the subspace and the pseudo-labels."""
         data = self._read(X, y, sample_domain)
         U, pencil = self._pose(data, rotate=self.max_iter > 2)
+        source = domains_to_match(self, data).source
         labels: Array | None = None
         history = []
         for _ in range(self.max_iter):
-            Z = self._solve(pencil, mmd_factor(data.source, labels, normalize=self.normalize_mmd))
+            Z = self._solve(pencil, mmd_factor(source, labels, normalize=self.normalize_mmd))
             before, labels = labels, pseudo_labels(data, Z)
             history.append(labels[data.target])
             if before is not None and np.array_equal(labels, before):
@@ -240,7 +264,7 @@ class TJM(TCA):
         See :func:`row_sparsity_weights`.
     n_components, lam, gamma, estimator, solver, unlabeled
         As for :class:`TCA`.
-    scaling, normalize_input, normalize_output, normalize_mmd
+    scaling, normalize_input, normalize_output, normalize_mmd, adapt
         As for :class:`TCA`, but this code does not scale the embedding's rows.
 
     Attributes
@@ -263,10 +287,11 @@ class TJM(TCA):
         solver: str = "auto",
         unlabeled: Any = "auto",
         scaling: str = "length",
-        normalize_input: bool = True,
-        normalize_output: bool = False,
+        normalize_input: bool | str = "auto",
+        normalize_output: bool | str = False,
         normalize_mmd: bool = True,
         half_gradient: bool = False,
+        adapt: str = "auto",
     ) -> None:
         self.n_components = n_components
         self.lam = lam
@@ -281,13 +306,15 @@ class TJM(TCA):
         self.normalize_output = normalize_output
         self.normalize_mmd = normalize_mmd
         self.half_gradient = half_gradient
+        self.adapt = adapt
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Alternate between the subspace and the source rows' penalties."""
         data = self._read(X, y, sample_domain)
         U, pencil = self._pose(data)
-        E, g = mmd_factor(data.source, normalize=self.normalize_mmd), None
+        E = mmd_factor(domains_to_match(self, data).source, normalize=self.normalize_mmd)
+        g = None
         for _ in range(self.max_iter):
             Z = self._solve(pencil, E, g)
             g = row_sparsity_weights(self.eigenvectors_, data.source, self.half_gradient)
