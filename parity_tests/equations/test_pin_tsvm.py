@@ -72,6 +72,7 @@ def test_the_bound_lies_above_the_objective_and_touches_it(seed):
 def test_the_dual_descends_keeps_the_balance_and_agrees_with_quadprog(method, kernel, n):
     X, y = overlapping(n)
     make = partial(METHODS[method][0], C=2, C_star=0.4, kernel=kernel, max_iter=30)
+    make = partial(make, class_shares="labeled")
     fast, literal = make().fit(X, y), make(solver="literal").fit(X, y)
     for model in (fast, literal):
         J = model.objective_history_
@@ -200,9 +201,10 @@ def test_precomputed_and_on_demand_kernels_give_the_stored_ones_answer(monkeypat
 def test_several_classes_go_one_against_the_rest():
     X, _ = overlapping()
     y, labeled = np.arange(60) % 3, np.arange(60) < 30
-    scores = PinTSVM().fit(X, hide_labels(y, labeled)).fitted_scores_
+    make = partial(PinTSVM, class_shares="labeled", gamma="scale")
+    scores = make().fit(X, hide_labels(y, labeled)).fitted_scores_
     for j in range(3):
-        alone = PinTSVM().fit(X, hide_labels(1 * (y == j), labeled))
+        alone = make().fit(X, hide_labels(1 * (y == j), labeled))
         np.testing.assert_allclose(scores[:, j], alone.fitted_scores_)
 
 

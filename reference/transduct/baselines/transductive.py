@@ -32,20 +32,24 @@ class TSVM(ConcaveConvexSVM):
         *,
         C_star: float | str = "auto",
         s: float = eq.RAMP_POINT,
+        class_shares: Any = "auto",
         formulation: str = "dual",
         kernel: str = "auto",
-        gamma: float | str = "scale",
+        gamma: float | str = "auto",
         solver: str = "auto",
         max_iter: int = 20,
         tol: float = 1e-3,
         learning_rate: float | str = "auto",
         max_epochs: int = 3000,
+        project: bool = True,
+        single_pass: bool = False,
         random_state: int | None = 0,
         unlabeled: Any = "auto",
     ) -> None:
         self.C = C
         self.C_star = C_star
         self.s = s
+        self.class_shares = class_shares
         self.formulation = formulation
         self.kernel = kernel
         self.gamma = gamma
@@ -54,6 +58,8 @@ class TSVM(ConcaveConvexSVM):
         self.tol = tol
         self.learning_rate = learning_rate
         self.max_epochs = max_epochs
+        self.project = project
+        self.single_pass = single_pass
         self.random_state = random_state
         self.unlabeled = unlabeled
 

@@ -6,20 +6,33 @@ from transduct._types import Array, Matrix
 from transduct.blocks.distances import squared_norms
 from transduct.blocks.kernels import Kernel
 
-#: A labelled share is kept while the estimate is within this many standard errors of it.
-_STANDARD_ERRORS = 2.5
+#: A labelled share is kept while the estimate is within this many standard errors of it. The
+#: labelled rows also define the classes, which can double the variance, so this allows for that.
+_STANDARD_ERRORS = 3.5
+#: Smaller values of a Gaussian kernel are lost to rounding when a row's own is subtracted.
+_NEGLIGIBLE = 1e-12
 
 
 def class_similarities(kernel: Kernel, X: Matrix, y: Array) -> Array:
-    """Return each row's mean kernel value with the other labelled rows of each class."""
+    """Return how similar each row is to the other labelled rows of each class, on average.
+
+    A row at the edge of its class is less similar to every class, so a row's similarities are
+    given relative to one another: as ratios for a Gaussian kernel, and otherwise as differences.
+    """
     members = y[:, None] == np.arange(y.max() + 1)
-    sums, counts = kernel.expansion(X, members.astype(float))(X), members.sum(axis=0)
+    left_out = members & (members.sum(axis=0) > 1)  # a class's only row stands for the others
+    counts = members.sum(axis=0) - left_out
     if kernel.name == "precomputed":
-        with_itself = X.diagonal()
+        diagonal = X.diagonal()[:, None]
     else:
-        with_itself = squared_norms(X) if kernel.name == "linear" else np.ones(len(y))
-    left_out = members & (counts > 1)  # a class's only row has to stand for the others
-    return (sums - left_out * with_itself[:, None]) / (counts - left_out)
+        diagonal = squared_norms(X)[:, None] if kernel.name == "linear" else np.ones((len(y), 1))
+    S = (kernel.expansion(X, members.astype(float))(X) - left_out * diagonal) / counts
+    if np.allclose(diagonal, 1) and S.min() > -_NEGLIGIBLE:
+        S = np.maximum(S, _NEGLIGIBLE)
+        return S / S.sum(axis=1, keepdims=True)
+    # This turns inner products into squared distances, which do not depend on the origin.
+    S -= (diagonal.T @ members - left_out * diagonal) / (2 * counts)
+    return S - S.mean(axis=1, keepdims=True)
 
 
 def class_shares(kernel: Kernel, X: Matrix, y: Array) -> Array:
@@ -31,21 +44,25 @@ def class_shares(kernel: Kernel, X: Matrix, y: Array) -> Array:
     that estimate is rough, so a labelled share moves only if the estimate clearly contradicts it.
     """
     labeled, counts = y >= 0, np.bincount(y[y >= 0])
-    given, classes = counts / counts.sum(), np.eye(len(counts))
+    given, pure = counts / counts.sum(), np.eye(len(counts))
     if labeled.all():
         return given
+    # A linear map takes the similarities of each class's mean row to a pure mixture.
     S = class_similarities(kernel, X, y)
-    class_means = (classes[y[labeled]] / counts).T @ S[labeled]
-    centre = given @ class_means
-    mixtures = given + (S - centre) @ np.linalg.pinv(class_means - centre, rcond=1e-8) @ (
-        classes - given
-    )
+    S -= S[labeled].mean(axis=0)
+    class_means = (pure[y[labeled]] / counts).T @ S[labeled]
+    mixtures = given + S @ np.linalg.pinv(class_means, 1e-8) @ (pure - given)
+    rounded = pure[np.where(labeled, y, mixtures.argmax(axis=1))]
 
-    # How far a row typically is from being purely of its class decides the estimate's error.
-    errors = (mixtures - classes[np.where(labeled, y, mixtures.argmax(axis=1))]) ** 2
-    variance = np.maximum(errors[labeled].mean(axis=0), errors[~labeled].mean(axis=0))
-    variance *= 1 / labeled.sum() + 1 / np.sum(~labeled)
-    change = mixtures[~labeled].mean(axis=0) - given
-    trust = np.maximum(1 - _STANDARD_ERRORS**2 * variance / np.maximum(change**2, 1e-12), 0)
-    shares = np.maximum(given + trust * change, 0)
+    # The further rows are from being purely of one class, the larger the estimate's error.
+    squares = (mixtures - rounded) ** 2
+    variance = np.maximum(squares[labeled].mean(axis=0), squares[~labeled].mean(axis=0))
+    error = np.sqrt(variance * (1 / labeled.sum() + 1 / np.sum(~labeled))) + 1e-9
+    estimate = mixtures[~labeled].mean(axis=0)
+    trust = np.clip(np.abs(estimate - given) / error - _STANDARD_ERRORS, 0, 1)
+
+    # Where classes are apart, counting their rows is more exact, so the count is preferred.
+    reach = _STANDARD_ERRORS * error
+    counted = np.clip(rounded[~labeled].mean(axis=0), estimate - reach, estimate + reach)
+    shares = np.maximum(given + trust * (counted - given), 0)
     return shares / shares.sum()

@@ -32,6 +32,8 @@ class Schedule(NamedTuple):
     max_epochs: int
     tol: float
     stream: np.random.RandomState
+    project: bool
+    single_pass: bool
 
 
 def column_boosts(X: Matrix, total_cost: float) -> Array:

@@ -60,6 +60,8 @@ class Problem:
         Each sample's loss.
     unlabeled : ndarray of shape (u,)
         The unlabelled rows.
+    balance : float
+        What equation (4) asks of the mean of f over those rows.
     """
 
     rows: Array
@@ -67,15 +69,11 @@ class Problem:
     C: Array
     loss: Loss
     unlabeled: Array
+    balance: float
 
     @property
     def l(self) -> int:  # noqa: E743
         return len(self.y) - 2 * len(self.unlabeled)
-
-    @property
-    def balance(self) -> float:
-        """The mean label, which equation (4) asks of the mean of f over the unlabelled rows."""
-        return float(self.y[: self.l].mean())
 
     def margins(self, f: Array) -> Array:
         """Return z = y f for each sample, given ``f`` for each row."""
@@ -95,8 +93,18 @@ class Iterate(NamedTuple):
     a: Any = None
 
 
-def pose(signs: Array, C: float, C_star: float, labeled: Loss, unlabeled: Loss) -> Problem:
-    """List the samples: each unlabelled row (sign 0) enters once as +1 and once as -1."""
+def pose(
+    signs: Array,
+    C: float,
+    C_star: float,
+    labeled: Loss,
+    unlabeled: Loss,
+    share: float | None = None,
+) -> Problem:
+    """List the samples: each unlabelled row (sign 0) enters once as +1 and once as -1.
+
+    The ``share`` of positives among the unlabelled rows is by default that among the labelled ones.
+    """
     positive, negative, unknown = (np.flatnonzero(signs == sign) for sign in (1, -1, 0))
     blocks = [positive, negative, unknown, unknown]
     sizes = [len(block) for block in blocks]
@@ -106,6 +114,7 @@ def pose(signs: Array, C: float, C_star: float, labeled: Loss, unlabeled: Loss) 
         C=np.repeat(np.array([C, C, C_star, C_star], dtype=float), sizes),
         loss=Loss(*np.repeat(np.transpose([labeled, labeled, unlabeled, unlabeled]), sizes, 1)),
         unlabeled=unknown,
+        balance=float(signs[signs != 0].mean()) if share is None else 2 * share - 1,
     )
 
 

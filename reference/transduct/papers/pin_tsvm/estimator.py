@@ -9,14 +9,16 @@ from sklearn.utils import check_random_state
 from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import Classifier, fitting
-from transduct.blocks.kernels import make_kernel
+from transduct.blocks.distances import squared_distances
+from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.blocks.labels import one_against_rest
+from transduct.blocks.shares import class_shares
 from transduct.inputs import TrainingSet
 from transduct.papers.pin_tsvm import equations as eq
 from transduct.papers.pin_tsvm.fast import FastDual, FastPrimal, LowRankDual
 from transduct.papers.pin_tsvm.gram import bordered_gram
 from transduct.papers.pin_tsvm.literal import LiteralDual, LiteralPrimal
-from transduct.parameters import COUNT, POSITIVE, between, one_of
+from transduct.parameters import COUNT, FLAG, POSITIVE, POSITIVES, between, one_of
 from transduct.scale.memory import dense
 from transduct.solvers.sgd import Rows, Schedule
 
@@ -43,12 +45,49 @@ def cccp(
     return theta, history, False
 
 
+def neighboring_classes_gamma(X: Matrix, y: Array) -> float:
+    """Return one over the typical squared distance between a class and its nearest neighbour.
+
+    The labelled rows are ``X``, and their class numbers ``y``.
+    """
+    members = y[:, None] == np.arange(y.max() + 1)
+    means = (X.T @ (members / members.sum(axis=0))).T
+    within = squared_distances(X, means)[members].mean()
+    between = np.sort(squared_distances(means), axis=1)[:, 1]
+    return float(1 / (within + np.median(between) or np.inf))
+
+
+def shift_to_share(f: Array, share: float) -> float:
+    """Return the change of bias after which the outputs ``f`` have this share of positives."""
+    n_negative = len(f) - round(share * len(f))
+    edges = np.concatenate([[f.min() - 1], np.sort(f), [f.max() + 1]])
+    return -float(edges[n_negative] + edges[n_negative + 1]) / 2
+
+
+def corrective_shift(f: Array, f_svm: Array, share: float) -> float:
+    """Return a change of bias for unlabelled outputs ``f`` that have too many of one sign.
+
+    Equation (4) holds only the mean of ``f``, which skewed outputs can meet with most rows on one
+    side. A share of positives clearly beyond both the expected ``share`` and the supervised SVM's
+    is moved to the nearer of the two. Only rows close to the boundary may change sides.
+    """
+    found = np.mean(f > 0)
+    plausible = np.clip(found, *sorted([share, np.mean(f_svm > 0)]))
+    if abs(found - plausible) <= 1 / np.sqrt(len(f)):  # two standard errors of a share, at most
+        return 0.0
+    return float(np.clip(shift_to_share(f, plausible), eq.RAMP_POINT, -eq.RAMP_POINT))
+
+
 class ConcaveConvexSVM(Classifier):
     """A transductive SVM whose losses, which a subclass names, are differences of hinges."""
 
     _keeps_sparse = True
     _rules: ClassVar = {
         "C_star": POSITIVE | one_of("auto"),
+        "class_shares": one_of("auto", "labeled") | between(0, 1) | POSITIVES,
+        "gamma": POSITIVE | one_of("auto", "mean", "scale"),
+        "project": FLAG,
+        "single_pass": FLAG,
         "formulation": one_of("dual", "primal"),
         "kernel": one_of("auto", "rbf", "linear", "precomputed"),
         "learning_rate": POSITIVE | one_of("auto"),
@@ -79,10 +118,18 @@ class ConcaveConvexSVM(Classifier):
         l, u = data.labeled.sum(), (~data.labeled).sum()
         self.C_star_ = self.C * l / max(l, u) if self.C_star == "auto" else self.C_star
 
+        self.class_shares_ = self._class_shares(data)
+        shares = self.class_shares_[-len(signs) :]
+
         fits = []
-        for column, start in zip(signs, starts, strict=True):
-            problem = eq.pose(column, self.C, self.C_star_, *self._losses())
-            fits.append(cccp(problem, steps, start or steps.start(problem), self.max_iter))
+        for column, share, given in zip(signs, shares, starts, strict=True):
+            problem = eq.pose(column, self.C, self.C_star_, *self._losses(), share)
+            start = given or steps.start(problem)
+            theta, history, done = cccp(problem, steps, start, self.max_iter)
+            if u and data.n_classes == 2 and not given:
+                shift = self._bias_shift(theta.f[column == 0], start.f[column == 0], share)
+                theta = theta._replace(b=theta.b + shift, f=theta.f + shift)
+            fits.append((theta, history, done))
         thetas, histories, settled = zip(*fits, strict=True)
 
         self._keep_classifier(data.X, thetas)
@@ -90,13 +137,41 @@ class ConcaveConvexSVM(Classifier):
         self.n_updates_ = steps.data.n_updates if self.formulation == "primal" else 0
         return self._finish(data, np.column_stack([theta.f for theta in thetas]))
 
+    def _class_shares(self, data: TrainingSet) -> Array:
+        """Return the share that each class is taken to have among the unlabelled rows."""
+        if not isinstance(self.class_shares, str):
+            stated = np.array(self.class_shares, dtype=float)
+            shares = stated if stated.ndim else np.array([1 - stated, stated])
+            if len(shares) != data.n_classes:
+                raise ValueError(
+                    f"class_shares must list a share for each of the {data.n_classes} classes, in "
+                    "sorted order. One number, the share of the second class, serves for two."
+                )
+            return shares / shares.sum()
+        if self.class_shares == "auto":
+            return class_shares(self._kernel or Kernel("precomputed"), data.X, data.y)
+        return np.bincount(data.y[data.labeled]) / data.labeled.sum()
+
+    def _bias_shift(self, f: Array, f_svm: Array, share: float) -> float:
+        """Return what to add to the bias of two classes, given the unlabelled rows' outputs."""
+        if not isinstance(self.class_shares, str):
+            return shift_to_share(f, share)
+        return corrective_shift(f, f_svm, share) if self.class_shares == "auto" else 0.0
+
+    def _make_kernel(self, data: TrainingSet, name: str) -> Kernel:
+        kernel = make_kernel(data.X, name, "scale" if self.gamma == "auto" else self.gamma)
+        if name == "rbf" and self.gamma == "auto" and data.n_classes > 2:
+            narrower = neighboring_classes_gamma(data.X[data.labeled], data.y[data.labeled])
+            return Kernel("rbf", max(kernel.gamma, narrower))
+        return kernel
+
     def _steps(self, data: TrainingSet) -> Any:
         """Prepare what all classes share: the kernel matrix in the dual, the rows in the primal."""
         literal, primal = self.solver == "literal", self.formulation == "primal"
         name = ("linear" if primal else "rbf") if self.kernel == "auto" else self.kernel
         if primal and name != "linear":
             raise ValueError(f'The primal is linear. For kernel={name!r}, use formulation="dual".')
-        self._kernel = None if name == "precomputed" else make_kernel(data.X, name, self.gamma)
+        self._kernel = None if name == "precomputed" else self._make_kernel(data, name)
         if not primal:
             (n, d), gap = data.X.shape, self.tol / 1000
             if name == "linear" and not literal and n > max(_FEW_ROWS, 4 * d):
@@ -109,7 +184,9 @@ class ConcaveConvexSVM(Classifier):
         stream = check_random_state(self.random_state)
         averaged = data.labeled if data.labeled.all() else ~data.labeled
         rows = Rows(dense(data.X) if literal else data.X, averaged, self.C * data.labeled.sum())
-        schedule = Schedule(rate, self.max_epochs, float(self.tol), stream)
+        schedule = Schedule(
+            rate, self.max_epochs, float(self.tol), stream, self.project, self.single_pass
+        )
         return (LiteralPrimal if literal else FastPrimal)(rows, schedule)
 
     def _given_starts(self, X: Matrix, k: int, coef: Any, intercept: Any) -> list[Any]:
@@ -161,9 +238,13 @@ class PinTSVM(ConcaveConvexSVM):
 
     .. math:: P(z) = (1 + \tau)[1 - z]_+ - \tau [1 + s - z]_+ + \tau s
 
-    The mean of :math:`f` over the unlabelled rows must equal the mean label. Several classes go
-    one against the rest and share the kernel matrix. Past about 14,000 rows it is computed on
-    demand, and up to 1.6 GB is cached in single precision. For far more rows, use the primal.
+    The mean of :math:`f` over the unlabelled rows must equal the mean label that is expected of
+    them. Several classes go one against the rest and share the kernel matrix. Past about 14,000
+    rows it is computed on demand, and up to 1.6 GB is cached in single precision. For far more
+    rows, use the primal.
+
+    The defaults depart from the paper in ``class_shares``, ``C_star``, ``kernel``, ``project`` and
+    ``single_pass``. :meth:`as_printed` follows it.
 
     Parameters
     ----------
@@ -177,13 +258,20 @@ class PinTSVM(ConcaveConvexSVM):
     unlabeled_loss : {"pinball", "ramp"}
         The paper's form pulls unlabelled rows into the margin. ``"ramp"`` gives them the loss of
         :class:`~transduct.baselines.TSVM`, which pushes them out.
+    class_shares : "auto", "labeled", float or array of shape (n_classes,)
+        The classes' shares among the unlabelled rows. ``"labeled"`` takes the labelled rows'
+        shares, as the paper does. ``"auto"`` keeps those unless the unlabelled rows clearly
+        contradict them, and for two classes it corrects the bias if far too many rows end on one
+        side. If you know the shares, list them in the order of ``classes_``, or give the share of
+        ``classes_[1]`` alone. For two classes the bias then gives exactly that share.
     formulation : {"dual", "primal"}
         Algorithms 3 and 4, or Algorithm 2: stochastic gradient descent, for dense or sparse rows.
     kernel : {"auto", "rbf", "linear", "precomputed"}
         ``"auto"`` is ``"rbf"`` in the dual. The primal is always linear, and as with any linear
         SVM, the meaning of ``C`` then depends on the features' scale.
-    gamma : float, "mean" or "scale"
-        See :func:`~transduct.blocks.kernels.make_kernel`.
+    gamma : float, "auto", "mean" or "scale"
+        See :func:`~transduct.blocks.kernels.make_kernel`. ``"auto"`` is ``"scale"``, raised where
+        several classes lie so close that a kernel this wide could not cut one from the rest.
     solver : {"auto", "literal"}
         ``"literal"`` starts from ``svmtrain``, then calls ``quadprog`` in the dual, and follows
         the schedule of Cevikalp and Franc's code in the primal.
@@ -196,6 +284,10 @@ class PinTSVM(ConcaveConvexSVM):
         In the primal, the first step times the number of rows.
     max_epochs : int
         In the primal, the most epochs in a round.
+    project : bool
+        In the primal, whether to keep the balance constraint by projecting onto it.
+    single_pass : bool
+        In the primal, whether a round is just one epoch, however far that leaves it from a minimum.
     random_state : int, optional
         In the primal, shuffles the rows.
     unlabeled : object
@@ -211,6 +303,8 @@ class PinTSVM(ConcaveConvexSVM):
     objective_history_ : ndarray of shape (n_iter_,)
         After each round, summed over the classes.
     objective_, C_star_ : float
+    class_shares_ : ndarray of shape (n_classes,)
+        The shares that were expected of the unlabelled rows.
     n_iter_, n_updates_ : int
         The rounds of CCCP, and the steps of SGD.
     converged_ : bool
@@ -232,14 +326,17 @@ class PinTSVM(ConcaveConvexSVM):
         tau: float = 0.5,
         s: float = 0.5,
         unlabeled_loss: str = "pinball",
+        class_shares: Any = "auto",
         formulation: str = "dual",
         kernel: str = "auto",
-        gamma: float | str = "scale",
+        gamma: float | str = "auto",
         solver: str = "auto",
         max_iter: int = 5,
         tol: float = 1e-3,
         learning_rate: float | str = "auto",
         max_epochs: int = 3000,
+        project: bool = True,
+        single_pass: bool = False,
         random_state: int | None = 0,
         unlabeled: Any = "auto",
     ) -> None:
@@ -248,6 +345,7 @@ class PinTSVM(ConcaveConvexSVM):
         self.tau = tau
         self.s = s
         self.unlabeled_loss = unlabeled_loss
+        self.class_shares = class_shares
         self.formulation = formulation
         self.kernel = kernel
         self.gamma = gamma
@@ -256,8 +354,33 @@ class PinTSVM(ConcaveConvexSVM):
         self.tol = tol
         self.learning_rate = learning_rate
         self.max_epochs = max_epochs
+        self.project = project
+        self.single_pass = single_pass
         self.random_state = random_state
         self.unlabeled = unlabeled
+
+    @classmethod
+    def as_printed(cls, **changes: Any) -> Self:
+        """Return the estimator with every choice that the paper's text makes, and your ``changes``.
+
+        The text fixes these: the pinball loss on unlabelled rows too, the balance constraint with
+        the labelled rows' mean, five rounds, one class against the rest, and the linear kernel,
+        which is the only one that it names. With ``formulation="primal"``, a round of Algorithm 2
+        is one pass over the samples, with no projection.
+
+        It leaves these open. ``C`` and ``C_star`` are cross-validated from 1 to 5 and from 0.1 to
+        0.5, and we take the first of each. Our copy has lost ``tau`` and ``s`` (we take 0.5), the
+        learning rate and the tolerances. A Gaussian kernel gets ``gamma="scale"``.
+        """
+        printed: dict[str, Any] = {
+            "C_star": 0.1,
+            "class_shares": "labeled",
+            "kernel": "linear",
+            "gamma": "scale",
+            "project": False,
+            "single_pass": True,
+        }
+        return cls(**printed | changes)
 
     def _losses(self) -> tuple[eq.Loss, eq.Loss]:
         pinball = eq.truncated_pinball(self.tau, self.s)

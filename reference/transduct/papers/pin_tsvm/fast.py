@@ -71,10 +71,12 @@ class FastPrimal:
 
     def minimize(self, problem: eq.Problem, beta: Array, theta: eq.Iterate) -> eq.Iterate:
         """Minimise the bound (13). On centred rows, balance just fixes the offset."""
-        free = not len(problem.unlabeled)
+        free = not (len(problem.unlabeled) and self.schedule.project)
         offset = theta.b + self.data.mean @ theta.coef if free else problem.balance
         terms = _by_row(problem, problem.loss.p * problem.C, beta)
-        return self._iterate(*sgd(self.data, *terms, theta.coef, offset, free, self.schedule))
+        once = self.schedule.single_pass
+        schedule = self.schedule._replace(max_epochs=1) if once else self.schedule
+        return self._iterate(*sgd(self.data, *terms, theta.coef, offset, free, schedule, not once))
 
     def settled(self, before: eq.Iterate, after: eq.Iterate, same_beta: bool) -> bool:
         """Stop when the bound is the same, or SGD has found nothing better."""

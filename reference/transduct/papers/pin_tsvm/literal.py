@@ -85,7 +85,7 @@ class LiteralPrimal:
         """Run epochs with a step that falls as 1/epoch, until the bound stops falling."""
         X, mean, schedule = self.data.X, self.data.mean, self.schedule
         cost = problem.loss.p * problem.C
-        balance = problem.balance if len(problem.unlabeled) else np.nan
+        balance = problem.balance if len(problem.unlabeled) and schedule.project else np.nan
         rate = schedule.learning_rate or 0.1 / (cost.max() * (1 + np.vdot(X, X) / len(X)))
         w, b, bound = theta.coef.copy(), theta.b, np.inf
         for epoch in range(1, schedule.max_epochs + 1):
@@ -95,7 +95,7 @@ class LiteralPrimal:
             theta = eq.from_primal(X, w, b)
             self.data.n_updates += len(cost)
             previous, bound = bound, eq.convex_bound(problem, beta, theta)
-            if previous - bound < schedule.tol / 10:
+            if schedule.single_pass or previous - bound < schedule.tol / 10:
                 return theta
         warn_of_epochs(schedule, previous - bound)
         return theta
