@@ -57,7 +57,8 @@ def refused(capsys):
         names = set(Path().iterdir())
         status = main([*command.split(), *more])
         out, err = capsys.readouterr()
-        assert (status, out, err.count("\n")) == (1, "", 1)
+        assert (status, err.count("\n")) == (1, 1)
+        assert "Wrote" not in out
         assert set(Path().iterdir()) == names
         assert all(path.read_bytes() == content for path, content in before.items())
         return err

@@ -3,8 +3,12 @@
 import pickle
 from pathlib import Path
 
+import matio
 import numpy as np
+import pandas as pd
 import pytest
+import scipy
+from libsvm.svmutil import svm_read_problem
 from scipy import sparse
 from scipy.io import arff, loadmat, savemat
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
@@ -76,9 +80,47 @@ def test_a_faulty_mat_file_is_named(refused, variables, message):
     assert message in refused(f"{LABEL} a.mat -o out.mat")
 
 
-def test_matlab_7_3_gets_its_cure(refused):
-    Path("a.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM" + bytes(400))
-    assert "'-v7'" in refused(f"{LABEL} a.mat -o out.mat")
+@pytest.mark.parametrize("version", ["v7", "v7.3"])
+@pytest.mark.parametrize("form", [np.array, np.transpose, sparse.csc_array])
+def test_mat_keeps_its_version_and_its_objects(run, clusters, version, form):
+    X, y, labeled = clusters
+    others = {"table": pd.DataFrame({"a": [1.0, 2.0]}), "z": np.array([[1 + 2j, 3j]])}
+    content = {"X": form(X), "y": np.where(labeled, y, np.nan)[:, None]}
+    matio.save_to_mat("a.mat", others | content, version=version)
+    run(f"{LABEL} a.mat -o out.mat")
+    after = matio.load_from_mat("out.mat")
+    assert after["y"].ravel().tolist() == y.tolist()
+    assert (after["table"]["a"].tolist(), after["z"].tolist()) == ([1, 2], [[1 + 2j, 3j]])
+    assert Path("out.mat").read_bytes()[124:128] == Path("a.mat").read_bytes()[124:128]
+    assert read_problem("out.mat").wanted.tolist() == list(range(12, 40))
+
+
+@pytest.mark.parametrize("version", ["v7", "v7.3"])
+def test_a_matlab_categorical_declares_its_classes(run, version):
+    labels = pd.Categorical(["NA", "na", None])
+    matio.save_to_mat("a.mat", {"X": np.array([[1.0], [9], [8]]), "y": labels}, version=version)
+    run(f"{LABEL} a.mat -o out.mat")
+    assert [cell.item() for cell in matio.load_from_mat("out.mat")["y"].flat] == ["NA", "na", "na"]
+
+
+@pytest.mark.parametrize(
+    "name", ["testfunc_7.4_GLNX86", "test_empty_struct", "testobject_7.4_GLNX86"]
+)
+def test_a_variable_that_is_not_used_is_copied_unread(run, clusters, name):
+    X, y, labeled = clusters
+    by_matlab = (Path(scipy.__file__).parent / f"io/matlab/tests/data/{name}.mat").read_bytes()
+    savemat("ours.mat", {"X": X, "y": np.where(labeled, y, np.nan)})
+    Path("a.mat").write_bytes(Path("ours.mat").read_bytes() + by_matlab[128:])
+    run(f"{LABEL} a.mat -o out.mat")
+    assert by_matlab[128:] in Path("out.mat").read_bytes()
+    assert loadmat("out.mat", variable_names="y")["y"].tolist() == [y.tolist()]
+
+
+def test_the_oldest_mat_format(run, clusters):
+    X, y, labeled = clusters
+    savemat("a.mat", {"X": X, "y": np.where(labeled, y, np.nan)}, format="4")
+    run(f"{LABEL} a.mat -o out.mat")
+    assert loadmat("out.mat")["y"].tolist() == [y.tolist()]
 
 
 @pytest.mark.parametrize(
@@ -116,6 +158,13 @@ class Trap:
         return Path.touch, (Path("unpickled"),)
 
 
+def test_objects_that_are_not_used_stay_pickled(run):
+    np.savez("a.npz", X=np.eye(3, 2), y=[1, 2, np.nan], more=np.array([Trap()]))
+    run(f"{LABEL} a.npz -o out.npz")
+    assert sorted(np.load("out.npz")) == ["X", "more", "y", "y_confidence", "y_predicted"]
+    assert not Path("unpickled").exists()
+
+
 def test_nothing_is_unpickled(refused):
     np.savez("a.npz", X=np.eye(2), y=np.array([Trap(), Trap()]))
     assert "never unpickled" in refused(f"{LABEL} a.npz -o out.csv")
@@ -135,7 +184,19 @@ def test_libsvm(run, clusters, name):
     assert y_out.tolist() == signs.tolist()
     lines = Path("out.svm").read_text().splitlines()
     assert lines[:-28] == Path(name).read_text().splitlines()[:-28]
-    assert all("# predicted" in line for line in lines[-28:])
+    assert read_problem("out.svm").wanted.tolist() == list(range(12, 40))
+
+
+def test_libsvm_itself_reads_the_output(run, save):
+    save("a.svm", "1 1:1\n2 1:9\n? 1:8\n")
+    run(f"{LABEL} a.svm -o out.svm")
+    assert svm_read_problem("out.svm") == ([1, 2, 2], [{1: 1}, {1: 9}, {1: 8}])
+
+
+@pytest.mark.parametrize("name", ["a.svm", "a.txt"])
+def test_a_weight_is_not_part_of_a_label(refused, save, name):
+    save(name, "1;10.0 1:0.5\n2;3.0 1:0.1\n")
+    assert "a label and a weight" in refused(f"{LABEL} {name} -o out.csv")
 
 
 def test_libsvm_files_share_their_indices(save):
@@ -187,6 +248,21 @@ def test_arff(run, save):
     assert "85,4,'big cat',1,yes" in written
     rows, _ = arff.loadarff(save("b.arff", written.replace("'big cat'", "cat").replace('"', "'")))
     assert rows["kind_predicted"].tolist() == [b"no"] * 4 + [b"yes"]
+
+
+@pytest.mark.parametrize("comma", [",", " ", "\t", " , "])
+def test_what_an_arff_file_declares_is_kept(run, save, comma):
+    head = "@relation r\n@attribute x integer [0,9]\n@attribute gene {?,NA,Red,red}\n"
+    rest = "@attribute kind {hid,hId,NA,'?'}\n@data\n"
+    rest += "01,NA,hid\n3,Red,hId % why\n6,red,NA\n9,?,'?'\n9,?,?\n"
+    save("a.arff", head + rest.replace(",", comma))
+    run(f"{LABEL} a.arff --label-column kind -o out.arff")
+    assert "9,?,'?',1,yes" in Path("out.arff").read_text()
+    for name in ("a.arff", "out.arff"):
+        problem = read_problem(name, options=Options("kind"))
+        assert problem.y.tolist() == ["hid", "hId", "NA", "?", None]
+        assert problem.features["gene"].tolist()[:3] == ["NA", "Red", "red"]
+        assert problem.features["x"].tolist() == [1, 3, 6, 9, 9]
 
 
 @pytest.mark.parametrize(

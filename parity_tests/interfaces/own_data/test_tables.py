@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,6 +65,9 @@ SAME = {
     "comment": CLEAN.replace("\n3", "\n# second day\n3"),
     "two files joined": CLEAN.replace("\n4", "\n" + CLEAN.splitlines()[0] + "\n4"),
     "totals": CLEAN + "Total,12.375,3850.5,,\n",
+    "statistics": CLEAN + "n,6,6,,\nMean,2,641,,\nStd. Dev.,3,1,,\nSource: the zoo,,,,\n",
+    "statistics set apart": CLEAN + "\nMin,-3,7,,\nMax,6,2500,,\n",
+    "spaces alone": CLEAN.replace(",", "  "),
     "header's case": CLEAN.replace("kind", " KIND ").replace("id,", "ID,"),
     "values' case": CLEAN.replace("12.5,red,cat", "12.5, Red,CAT ").replace("75,blue", "75,blue."),
     "? and NA": CLEAN.replace("2500,red,", "2500,red,?").replace("99.5,red,", "99.5,red, NA"),
@@ -87,7 +91,13 @@ REFUSED = {
     "underscore": (CLEAN.replace("2500", "25_00"), "'25_00' in row 4"),
     "two decimal marks": (EUROPEAN.replace("2,25", "2.25"), "'2.25' in row 3"),
     "two units": (CLEAN.replace("2.25", "225 g"), "different units.*'225 g' in row 3"),
-    "row of units": (CLEAN.replace("kind\n", "kind\n,kg,EUR,,\n"), "'kg' in row 2"),
+    "row of units": (CLEAN.replace("kind\n", "kind\n,kg,EUR,,\n"), "row 2.*second header"),
+    "names under a span": ("id,size,,kind\n,450,600,\n1,2,3,a\n", "row 2.*second header"),
+    "names under a repeat": ("size,size,kind\n450,600,\n2,3,a\n", "row 2.*second header"),
+    "names under a wide span": ("size,,,,kind\na,b,c,d,\n1,2,3,4,a\n", "row 2.*second header"),
+    "NA beside blanks": (CLEAN.replace("dog", "NA"), "--exact-labels.*--unlabeled NA"),
+    "case that may count": ("x,kind\n1,hid\n2,hId\n3,had\n", "--exact-labels.*--ignore-case"),
+    "genotypes as labels": ("x,kind\n1,AA\n2,Aa\n3,aa\n", "differ only in case"),
     "bare decimal comma": (CLEAN.replace("2.25", "2,25"), "row 3 of a.csv has 6 cell"),
     "lost cell": (CLEAN.replace("2.25,", ""), "missing from row 3"),
     "cut short": (CLEAN + "7,1.5", "row 8 of a.csv has 2 cell"),
@@ -95,12 +105,16 @@ REFUSED = {
     "no such column": (CLEAN.replace("kind", "type"), "no column 'kind'.*'colour', 'type'"),
     "no header": (CLEAN.partition("\n")[2], "--no-header"),
     "two label columns": (CLEAN.replace("colour", "kind"), "2 columns called 'kind'"),
-    "spaces alone": (CLEAN.replace(",", " "), "only one column"),
+    "colons": (CLEAN.replace(",", ":"), "only one column"),
     "header alone": (CLEAN.partition("\n")[0], "no rows"),
     "blank": ("\n\n", "is empty"),
     "one class": (CLEAN.replace("dog", "Cat"), "only the class 'cat'"),
     "no features": ("id,kind\n1,cat\n2,dog\n3,\n", "no column to learn from"),
     "measured labels": ("x,kind\n" + "".join(f"1,{i}.5\n" for i in range(30)), "a measurement"),
+    "counts as labels": (
+        "x,kind\n" + "".join(f"1,{i % 150 * 3}\n" for i in range(900)),
+        "a measurement",
+    ),
 }
 
 
@@ -156,6 +170,7 @@ def test_a_row_of_data_is_not_taken_for_a_header_of_numbers(save):
         ("ownerId", [7, 7, 9, 9, 12, 12], "identifiers"),
         ("Sample no.", [17, 3, 99, 45, 8, 21], "identifiers"),
         ("line", [14, 10, 12, 11, 13, 15], "identifiers"),
+        ("tag", ["000", "037", "074", "111", "148", "185"], "identifiers or free text"),
         ("seen", ["31/01/2024", "01/02/2024"] * 3, "dates or times"),
         ("Birth date", [45304, 45323] * 3, "dates or times"),
         ("remark", [""] * 6, "empty"),
@@ -201,6 +216,39 @@ def test_a_gap_gets_the_median_and_is_reported(save, gap):
     assert "median: 'mass' (1)" in "".join(problem.notes)
 
 
+@pytest.mark.parametrize("cells", ["AA Aa aa", "AaBb aaBb AaCc", "mW MW kW"])
+def test_categories_in_which_case_may_count_are_kept_apart(save, cells):
+    save("a.csv", with_column("gene", cells.split() * 2))
+    assert read("a.csv").features["gene"].tolist() == cells.split() * 2
+    assert read("a.csv", ignore_case=True).features.get("gene", pd.Series()).nunique() < 3
+
+
+def test_joined_categories_are_reported_and_can_be_kept_apart(save):
+    save("a.csv", CLEAN.replace("12.5,red", "12.5,Red"))
+    assert "'red' = 'Red'" in "".join(read("a.csv").notes)
+    assert read("a.csv", categorical=["colour"]).features["colour"].nunique() == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [("<0.5|2|8|<0.5|3|9", 0.25), ("< 0,5|2,5|8|<0,5|3|9", 0.25), (">100|2|2|4|4|", 101)],
+)
+def test_a_value_beyond_a_limit_stays_beyond_it(save, cells, expected):
+    problem = read(save("a.csv", with_column("lead", cells.split("|"))))
+    assert problem.features["lead"][0] == expected
+    assert "beyond a limit, in 'lead'" in "".join(problem.notes)
+
+
+def test_a_last_sample_called_max_is_no_statistic(save):
+    assert read(save("a.csv", "name,x,kind\nAl,1,a\nBo,2,b\nCy,2,b\nMax,3,\n")).wanted == [3]
+
+
+def test_a_tab_before_a_name_does_not_hide_the_spaces(save):
+    save("a.data", '18.0   8   307.0\t"ford a"\n15.0   4   350.0\t"fiat b"\n')
+    problem = read("a.data", no_header=True, label_column="2", drop=["4"])
+    assert problem.X.tolist() == [[18, 307], [15, 350]]
+
+
 def test_a_footnote_gets_no_label(save):
     assert read(save("a.csv", CLEAN + "Source: the zoo,,,,\n")).wanted.tolist() == [2, 5]
 
@@ -212,6 +260,9 @@ def test_a_footnote_gets_no_label(save):
         ("-1|1|-1.0|2|?|", {"unlabeled": ["-1"]}, [None, "1", None, "2", None, None]),
         ("None|Na|K|NA|na|nan", {}, ["None", "Na", "K", None, None, None]),
         ("AA|Aa|aa|NA|?|", {"exact_labels": True}, ["AA", "Aa", "aa", "NA", "?", None]),
+        ("NA|EU|?|AS|NA|", {"unlabeled": ["NA"]}, [None, "EU", None, "AS", None, None]),
+        ("M|M|M|m|F|", {}, ["M", "M", "M", "M", "F", None]),
+        ("M|M|m|m|F|", {"ignore_case": True}, ["M", "M", "M", "M", "F", None]),
         ("é|e\u0301|e|1.1|1.10|", {}, ["é", "é", "e", "1.1", "1.10", None]),
     ],
 )
@@ -262,6 +313,16 @@ def test_a_workbook_gives_the_clean_result():
     workbook("data").save("a.xlsx")
     problem = read("a.xlsx")
     assert (problem.X.tolist(), problem.y.tolist()) == (X, Y)
+
+
+def test_a_header_merged_over_two_rows_is_one_header():
+    book = openpyxl.Workbook()
+    for row in [["Absorbance", None, "kind"], [450, 600], [1, 2, "cat"], [3, 4, "dog"]]:
+        book.active.append(row)
+    book.active.merge_cells("A1:B1")
+    book.active.merge_cells("C1:C2")
+    book.save("a.xlsx")
+    assert read("a.xlsx").features.to_dict("list") == {"450": [1, 3], "600": [2, 4]}
 
 
 def test_two_sheets_need_a_choice():

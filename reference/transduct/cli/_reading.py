@@ -40,7 +40,7 @@ def add_reading_options(parser: ArgumentParser) -> None:
         (labels, "--unlabeled", "VALUE", "a further mark of unlabelled rows, such as -1"),
         (columns, "--drop", "NAME", "leave this column out"),
         (columns, "--keep", "NAME", "use this column although it looks like an identifier"),
-        (columns, "--categorical", "NAME", "read this column as categories"),
+        (columns, "--categorical", "NAME", "read this column as categories, as written"),
         (columns, "--missing", "WORD", "a further mark of a missing value, such as -999"),
     ):
         group.add_argument(
@@ -48,6 +48,7 @@ def add_reading_options(parser: ArgumentParser) -> None:
         )
     for group, option, purpose in (
         (labels, "--exact-labels", "take labels as written: case counts, and ? and NA are classes"),
+        (labels, "--ignore-case", "join spellings such as M and m, in labels and in categories"),
         (labels, "--hide-target-labels", "label every target row, and score against its labels"),
         (formats, "--no-header", "the table has no header; its columns are called 1, 2, ..."),
     ):

@@ -41,7 +41,13 @@ def _parameter(setting: str) -> tuple[str, Any]:
 
 def run(arguments: Namespace) -> None:
     from transduct.files.formats import choose_writer
-    from transduct.files.methods import confidence, features_for, make_method, warnings_as_notes
+    from transduct.files.methods import (
+        confidence,
+        explanation,
+        features_for,
+        make_method,
+        warnings_as_notes,
+    )
     from transduct.files.problem import count_classes
 
     model = make_method(arguments.method, dict(arguments.set))
@@ -51,16 +57,16 @@ def run(arguments: Namespace) -> None:
         raise _nothing_to_label(problem)
 
     X = features_for(model, problem)
+    print(*problem.notes, sep="\n", flush=True)
     with warnings_as_notes() as warned:
         model.fit(X, problem.y, sample_domain=problem.sample_domain)
     labels = model.transduction_[problem.wanted]
     sureness, meaning = confidence(model, problem.wanted)
     written = problem.write(arguments.out, labels, sureness)
 
-    print(*problem.notes, sep="\n")
     if problem.scaling and X is problem.X_scaled:
         print(f"The number columns were {problem.scaling}.")
-    print(f"Method: {type(model).__name__}.", getattr(model, "explanation_", ""))
+    print(f"Method: {type(model).__name__}.", explanation(model))
     if model.approximation_:
         print(f"Approximated: {model.approximation_}")
     for note in [*warned, *written]:
@@ -68,19 +74,23 @@ def run(arguments: Namespace) -> None:
     truth = problem.written[problem.wanted]
     if (known := truth.astype(bool)).any():
         share = (labels[known] == truth[known]).mean()
-        print(f"{share:.1%} of the {known.sum():,} hidden labels were predicted.")
+        print(f"{share:.1%} of the {known.sum():,} hidden labels were right.")
     print(f"Wrote {arguments.out}: {len(labels):,} labels predicted ({count_classes(labels)}).")
     print(f"The confidence is {meaning}.")
 
 
 def _nothing_to_label(problem: "Problem") -> ValueError:
+    from transduct.files.labels import suspected_mark
     from transduct.files.problem import count_classes
 
     own = problem.y[-len(problem.last.labels) :]
     every = "Every row" if own.all() else "Every row with features"
-    hide = ", or pass --hide-target-labels" * (problem.sample_domain is not None)
+    cure = (
+        suspected_mark(own) or "If one of them marks the unlabelled rows, name it with --unlabeled."
+    )
+    if problem.sample_domain is not None:
+        cure += " To predict the target's labels all the same, pass --hide-target-labels."
     return ValueError(
         f"{every} of {problem.last.path.name} has a label ({count_classes(own)}), so there is "
-        "nothing to label. If one of those values marks the unlabelled rows, name it, as in "
-        f"--unlabeled -1{hide}."
+        f"nothing to label. {cure}"
     )

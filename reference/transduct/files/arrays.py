@@ -1,20 +1,25 @@
-"""Files of named arrays: MATLAB's ``.mat`` through SciPy, and NumPy's ``.npz``."""
+"""Files of named arrays: MATLAB's ``.mat`` and NumPy's ``.npz``."""
 
-import warnings
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import io, sparse
+import pandas as pd
+from scipy import sparse
 
 from transduct._types import Array, Matrix
+from transduct.files import matfiles
 from transduct.files.cells import Cell, listing, quote, text
-from transduct.files.contents import Answers, Samples
+from transduct.files.contents import Answers, Samples, added_names, find_added, is_marked
 from transduct.files.options import Options
 from transduct.scale.memory import dense
 
+#: The arrays in which ``scipy.sparse.save_npz`` stores one matrix, here called X.
+_SPARSE_PARTS = ("data", "indices", "indptr", "shape", "format", "_is_array")
 #: The usual names of features and labels, for one set of samples and for a source and its target.
 _FEATURES = ("fts", "feas", "fea", "features", "X", "data")
 _LABELS = ("labels", "label", "gnd", "y", "target")
@@ -25,120 +30,152 @@ _DOMAINS = (
 )
 
 
-@dataclass(frozen=True)
-class Variables:
-    """Everything in the file, the labels' name in it, and whether the samples are its columns."""
+class _File:
+    """A file's variables, each read only when it is asked for."""
 
-    content: dict[str, Any]
-    label_name: str
-    transposed: bool
+    def __init__(self, path: Path) -> None:
+        self.path, self.matlab = path, path.suffix.lower() == ".mat"
+        with self._reading():
+            self.shapes = matfiles.list_variables(path) if self.matlab else _npz_shapes(path)
+        self.is_sparse = not self.matlab and {"format", "indptr"} <= self.shapes.keys()
+        if self.is_sparse:
+            others = {k: shape for k, shape in self.shapes.items() if k not in _SPARSE_PARTS}
+            self.shapes = others | {"X": tuple(self["shape"])}
 
+    def __getitem__(self, name: str) -> Any:
+        with self._reading():
+            if self.matlab:
+                return matfiles.load_variables(self.path, [name])[name]
+            if self.is_sparse and name == "X":
+                X = sparse.load_npz(self.path)
+                X.check_format()
+                return X
+            with np.load(self.path, allow_pickle=False) as arrays:
+                return arrays[name]
 
-def read_arrays(path: Path, options: Options, source: Samples | None) -> list[Samples]:
-    """Return the file's samples or, if it holds both, its source and its target."""
-    content = _load(path)
-    for (X_s, y_s), (X_t, y_t) in _DOMAINS if options.features is None else ():
-        features, target = _find(content, [X_s]), _find(content, [X_t])
-        target_labels = _find(content, [y_t]) or y_t
-        if target and source:
-            return [_samples(path, content, target, target_labels, options, source)]
-        named = options.label_column if options.label_column != target_labels else None
-        if features and (labels := _find(content, [named or y_s])):
-            first = _samples(path, content, features, labels, options, source)
-            if not target:
-                return [first]
-            return [first, _samples(path, content, target, target_labels, options, first)]
-
-    labels = _find(content, [options.label_column] if options.label_column else _LABELS)
-    if labels is None and source is None:
-        raise _not_found(path, content, "labels", options.label_column, "--label-column")
-    matrices = [k for k, v in content.items() if k != labels and min(np.shape(v), default=0) > 1]
-    matrices = [name for name in matrices if content[name].ndim == 2]
-    features = _find(content, [options.features] if options.features else _FEATURES)
-    if features is None and not options.features and len(matrices) == 1:
-        features = matrices[0]
-    if features is None:
-        raise _not_found(path, content, "features", options.features, "--features")
-    labels = labels or options.label_column or "labels"
-    return [_samples(path, content, features, labels, options, source)]
-
-
-def _load(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file, warnings.catch_warnings(action="error"):
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            if path.suffix.lower() == ".mat":
-                content = io.loadmat(file, mat_dtype=True, spmatrix=False)
-                return {k: v for k, v in content.items() if not k.startswith("__")}
-            content = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-            if {"format", "indptr"} <= content.keys():
-                content["X"] = sparse.load_npz(path)
-                content["X"].check_format()
-                for part in ("data", "indices", "indptr", "shape", "format", "_is_array"):
-                    content.pop(part, None)
-            return content
-        except NotImplementedError:
-            cause = "it is in MATLAB's format 7.3. Save it again with save(name, '-v7')"
-        except np.exceptions.ComplexWarning:
-            cause = "it holds complex numbers. Save the real features and the labels alone"
-        except MemoryError:
+            yield
+        except (MemoryError, ImportError):
             raise
         except Exception as error:  # these readers fail on a damaged file in many ways
             cause = str(error).rstrip(".")
             if "allow_pickle" in cause:
                 cause = "it holds Python objects, which are never unpickled. Save numbers or text"
-    raise ValueError(f"Cannot read {path.name}: {cause}.")
+            raise ValueError(f"Cannot read {self.path.name}: {cause}.") from None
 
 
-def _find(content: dict[str, Any], names: Sequence[str]) -> str | None:
-    spellings = {key.casefold(): key for key in content}
-    found = (n if n in content else spellings.get(n.strip().casefold()) for n in names)
+def _npz_shapes(path: Path) -> dict[str, tuple[int, ...]]:
+    shapes, npy = {}, np.lib.format
+    with zipfile.ZipFile(path) as archive:
+        for name in (name for name in archive.namelist() if name.endswith(".npy")):
+            with archive.open(name) as file:
+                is_first = npy.read_magic(file) == (1, 0)
+                read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+                shapes[name.removesuffix(".npy")] = read_header(file)[0]
+    return shapes
+
+
+@dataclass(frozen=True)
+class Variables:
+    """The file, the names of the labels and of what is added to them, and where the samples are."""
+
+    file: _File
+    label_name: str
+    added_names: list[str]
+    transposed: bool
+
+
+def read_arrays(path: Path, options: Options, source: Samples | None) -> list[Samples]:
+    """Return the file's samples or, if it holds both, its source and its target."""
+    file = _File(path)
+    for (X_s, y_s), (X_t, y_t) in _DOMAINS if options.features is None else ():
+        features, target = _find(file, [X_s]), _find(file, [X_t])
+        target_labels = _find(file, [y_t]) or y_t
+        if target and source:
+            return [_samples(file, target, target_labels, options, source)]
+        named = options.label_column if options.label_column != target_labels else None
+        if features and (labels := _find(file, [named or y_s])):
+            first = _samples(file, features, labels, options, source)
+            if not target:
+                return [first]
+            return [first, _samples(file, target, target_labels, options, first)]
+
+    labels = _find(file, [options.label_column] if options.label_column else _LABELS)
+    if labels is None and source is None:
+        raise _not_found(file, "labels", options.label_column, "--label-column")
+    matrices = [k for k, s in file.shapes.items() if k != labels and len(s) == 2 and min(s) > 1]
+    features = _find(file, [options.features] if options.features else _FEATURES)
+    if features is None and not options.features and len(matrices) == 1:
+        features = matrices[0]
+    if features is None:
+        raise _not_found(file, "features", options.features, "--features")
+    labels = labels or options.label_column or "labels"
+    return [_samples(file, features, labels, options, source)]
+
+
+def _find(file: _File, names: Sequence[str]) -> str | None:
+    spellings = {key.casefold(): key for key in file.shapes}
+    found = (n if n in file.shapes else spellings.get(n.strip().casefold()) for n in names)
     return next(filter(None, found), None)
 
 
-def _not_found(
-    path: Path, content: dict[str, Any], what: str, name: str | None, option: str
-) -> ValueError:
-    shapes = (f"{quote(k)} ({' x '.join(map(str, np.shape(v)))})" for k, v in content.items())
+def _not_found(file: _File, what: str, name: str | None, option: str) -> ValueError:
+    shapes = (f"{quote(k)} ({' x '.join(map(str, shape))})" for k, shape in file.shapes.items())
     problem = f"has no variable {quote(name)}" if name else f"does not show which are its {what}"
     return ValueError(
-        f"{path.name} {problem}. It holds {listing(shapes) or 'nothing'}. Name the {what} with "
-        f"{option}. Save a MATLAB table, string or categorical as a matrix or a cellstr first."
+        f"{file.path.name} {problem}. It holds {listing(shapes) or 'nothing'}. Name the {what} "
+        f"with {option}. Save what is in a MATLAB table or struct as variables of its own first."
     )
 
 
 def _samples(
-    path: Path,
-    content: dict[str, Any],
-    features: str,
-    label_name: str,
-    options: Options,
-    source: Samples | None,
+    file: _File, features: str, label_name: str, options: Options, source: Samples | None
 ) -> Samples:
-    X, where = content[features], f"{quote(features)} in {path.name}"
-    if np.ndim(X) != 2 or X.dtype.kind not in "biuf" or 0 in X.shape:
-        raise ValueError(f"{where} is not a matrix of real numbers with a row for each sample.")
-    labels = _labels(content[label_name], label_name, path) if label_name in content else None
-    transposed = _in_columns(X, where, labels, options, source)
-    X = X.T if transposed else X
-    X = sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.array(X, float, order="C")
-    notes = [f"Took the columns of {where} as its samples."] * transposed
-    layout = Variables(content, label_name, transposed)
-    return Samples(path, X, labels or [""] * X.shape[0], layout, notes)
-
-
-def _labels(variable: Matrix, name: str, path: Path) -> list[Cell] | None:
-    values = np.atleast_1d(np.squeeze(dense(variable)))
-    if values.ndim > 1 or values.dtype.kind not in "biufUSO":
+    X, where = file[features], f"{quote(features)} in {file.path.name}"
+    is_array = isinstance(X, np.ndarray) or sparse.issparse(X)
+    if not is_array or X.ndim != 2 or X.dtype.kind not in "biuf" or 0 in X.shape:
         raise ValueError(
-            f"{quote(name)} in {path.name} is not a vector of labels, one for each sample. "
+            f"{where} is not a matrix of real numbers with a row for each sample. It must not be "
+            "complex, a table or a cell array."
+        )
+    variable = file[label_name] if label_name in file.shapes else []
+    labels = _labels(variable, f"{quote(label_name)} in {file.path.name}")
+    transposed, notes = _in_columns(X, where, labels, options, source), []
+    if transposed:
+        X = X.T
+        notes.append(f"Took the columns of {where} as its samples.")
+    X = sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.array(X, float, order="C")
+    labels = labels or [""] * X.shape[0]
+
+    names = [name for name, shape in file.shapes.items() if np.prod(shape) == len(labels)]
+    earlier = find_added(
+        label_name, labels, names, lambda j: dense(file[names[j]]).ravel().tolist()
+    )
+    predicted, ours = np.zeros(len(labels), dtype=bool), [names[j] for j in earlier.values()]
+    if earlier:
+        predicted = is_marked(dense(file[names[earlier["predicted"]]]).ravel().tolist())
+    added = added_names(label_name, [name for name in file.shapes if name not in ours])
+    layout = Variables(file, label_name, added, transposed)
+    declared = isinstance(variable, pd.Categorical)
+    return Samples(file.path, X, labels, predicted, layout, declared, notes)
+
+
+def _labels(variable: Any, where: str) -> list[Cell] | None:
+    values = np.atleast_1d(np.squeeze(np.asarray(dense(variable))))
+    if values.ndim > 1 or values.dtype.kind not in "biufUSTO":
+        raise ValueError(
+            f"{where} is not a vector of labels, one for each sample. "
             "Turn a column for each class into class numbers."
         )
-    if values.dtype.kind == "O":  # a MATLAB cell array
+    if values.dtype.kind == "O":  # a MATLAB cell array or categorical
         if any(np.size(cell) > 1 for cell in values):
-            raise ValueError(f"A cell of {quote(name)} in {path.name} holds more than one label.")
-        return [np.asarray(cell).item() if np.size(cell) else "" for cell in values]
-    values = np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values
-    return ["" if label != label else label for label in values.tolist()] or None
+            raise ValueError(f"A cell of {where} holds more than one label.")
+        labels = [np.asarray(cell).item() if np.size(cell) else "" for cell in values]
+    else:
+        labels = (np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values).tolist()
+    return ["" if pd.isna(label) else label for label in labels] or None
 
 
 def _in_columns(
@@ -167,32 +204,27 @@ def _in_columns(
 
 def write_arrays(samples: Samples, answers: Answers, out: Path) -> list[str]:
     """Write the file's variables with the labels filled in, and a confidence and a mark beside."""
-    content, name = dict(samples.layout.content), samples.layout.label_name
-    matlab, n = out.suffix.lower() == ".mat", len(samples.labels)
-    old = dense(content[name]) if np.prod(np.shape(content.get(name, []))) else None
+    file, name, n = samples.layout.file, samples.layout.label_name, len(samples.labels)
+    old = np.asarray(dense(file[name])) if np.prod(file.shapes.get(name, 0)) else None
     labels, confidence = list(samples.labels), np.full(n, np.nan)
     for sample, (label, value) in answers.by_sample().items():
         labels[sample], confidence[sample] = label, value
-    columns = {name: _label_array(labels, old, matlab)}
-    added = answers.added_names(name, list(content))
-    columns |= zip(added, (confidence, ~np.isnan(confidence)), strict=True)
-    shape = (n, 1) if matlab else (n,)
-    if old is not None and (old.ndim == 2 or not matlab):
+    columns = (_label_array(labels, old, file.matlab), confidence, ~np.isnan(confidence))
+    shape = (n, 1) if file.matlab else (n,)
+    if old is not None and (old.ndim == 2 or not file.matlab):
         shape = old.shape
-    content |= {key: column.reshape(shape) for key, column in columns.items()}
-
-    lost = [k for k, v in content.items() if isinstance(v, io.matlab.MatlabOpaque)]
-    content = {key: value for key, value in content.items() if key not in lost}
-    with out.open("wb") as file:
-        if matlab:
-            io.savemat(file, content, long_field_names=True)
-        else:
-            if sparse.issparse(content.get("X")):  # as scipy.sparse.save_npz stores it
-                X = content.pop("X")
-                content |= {part: getattr(X, part) for part in ("data", "indices", "indptr")}
-                content |= {"shape": X.shape, "format": X.format}
-            np.savez(file, **content)
-    return ["MATLAB objects, such as tables, are not copied to the output."] * bool(lost)
+    names = [name, *samples.layout.added_names]
+    changed = {key: column.reshape(shape) for key, column in zip(names, columns, strict=True)}
+    if file.matlab:
+        matfiles.copy_with(file.path, changed, out)
+        return []
+    with out.open("wb") as written:
+        np.savez(written, **changed)
+    with zipfile.ZipFile(file.path) as original, zipfile.ZipFile(out, "a") as copy:
+        for member in original.infolist():
+            if member.filename.removesuffix(".npy") not in changed:
+                copy.writestr(member, original.read(member))
+    return []
 
 
 def _label_array(labels: list[Cell], old: Array | None, matlab: bool) -> Array:

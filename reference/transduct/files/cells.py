@@ -66,4 +66,6 @@ def quote(cell: Cell) -> str:
 def listing(items: Iterable[str], most: int = 8) -> str:
     """Join the first few of ``items``, and count the rest."""
     items = list(items)
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" * (len(items) > most))
+    if len(items) <= most:
+        return ", ".join(items)
+    return f"{', '.join(items[:most])} and {len(items) - most:,} more"

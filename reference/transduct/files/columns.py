@@ -1,22 +1,21 @@
-"""Decide what each column of a table is, and turn the useful ones into numbers."""
+"""Decide what each column of a table means, and return the useful ones as typed columns."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
-from transduct._types import Array, Matrix
+from transduct._types import Array
 from transduct.files.cells import Cell, listing, name_key, quote, tidy, value_key
 from transduct.files.contents import Table
 from transduct.files.delimited import Dialect
-from transduct.files.numerals import MISSING, Reading, read_numbers
+from transduct.files.grids import second_header
+from transduct.files.numerals import MISSING, Reading, read_limit, read_numbers
 from transduct.files.options import Options
-
-#: A text column gives at most this many features, for its most frequent values.
-MOST_CATEGORIES = 100
+from transduct.files.spellings import case_may_count, group_spellings, show_joined
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z]I[Dd]$")
 _SERIAL_NAME = re.compile(
@@ -24,20 +23,11 @@ _SERIAL_NAME = re.compile(
 )
 _DATE_NAME = re.compile(r"^date\b|\b(date|datetime|timestamp)$")
 _OUR_NAME = re.compile(r"(.*) (confidence|predicted)( \d+)?")
+_PADDED = re.compile(r"\s*0\d+\s*")
 _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4})"
     r"([ t]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?"
 )
-
-
-@dataclass(frozen=True)
-class Features:
-    """The number columns, with NaN for gaps, and the text columns as zeros and ones."""
-
-    numbers: Array
-    number_names: list[str]
-    categories: Matrix
-    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,16 +50,19 @@ class _Column:
     def reading(self) -> Reading:
         return self.readings.get(self.table.decimal) or next(iter(self.readings.values()))
 
-    def categories(self, missing: frozenset[str]) -> list[str]:
-        keys = {c: "" if tidy(c).casefold() in missing else value_key(c) for c in set(self.cells)}
-        return [keys[cell] for cell in self.cells]
+    @property
+    def declared(self) -> str | None:
+        return self.table.declared.get(self.position)
 
     def show(self, sample: int) -> str:
         return f"{quote(self.cells[sample])} in {self.table.place(sample)}"
 
 
-def read_features(tables: Sequence[Table], options: Options) -> Features:
-    """Return the features of a table's rows, and then of its target's rows if there is one."""
+def read_columns(tables: Sequence[Table], options: Options) -> tuple[pd.DataFrame, list[str]]:
+    """Return the features of a table's rows and then of its target's, and notes on them.
+
+    Each column of the result holds floats or categories, with NaN for a gap.
+    """
     source, missing = tables[0], MISSING | {tidy(word).casefold() for word in options.missing}
     dropped, kept, categorical = (
         _named(source, names) for names in (options.drop, options.keep, options.categorical)
@@ -77,14 +70,18 @@ def read_features(tables: Sequence[Table], options: Options) -> Features:
     keys = [key for j, key in enumerate(source.keys) if j != source.label and key not in dropped]
     read = [_read_columns(table, set(keys), missing) for table in tables]
 
-    numbers, blocks, encoded, left_out = [], [], [], defaultdict(list)
+    numbers: dict[str, list[_Column]] = {}
+    typed: dict[str, Array | pd.Categorical] = {}
+    left_out, notes = defaultdict(list), []
     for key in keys:
         parts = [columns[key] for columns in read if key in columns]
         first, name = parts[0], quote(parts[0].name or f"column {parts[0].position + 1}")
-        declared, forced = first.position in source.categorical, key in kept | categorical
-        is_text = key in categorical or declared or _is_text(parts)
-        values = [key for part in parts for key in part.categories(missing)] if is_text else []
-        if not forced and (why := _useless(first, values, declared)):
+        forced = key in kept | categorical
+        is_text = key in categorical or _is_text(parts) or (not forced and _is_codes(parts))
+        values, joined = [], ""
+        if is_text:
+            values, joined = _categories(parts, missing, options, exact=key in categorical)
+        if not forced and (why := _useless(first, values)):
             left_out[why].append(name)
         elif len(set(values)) == 1:
             left_out["constant"].append(name)
@@ -96,37 +93,47 @@ def read_features(tables: Sequence[Table], options: Options) -> Features:
         elif is_text and len(parts) == 2 and not forced and _disjoint(values, len(source.body)):
             left_out["having no value in both files"].append(name)
         elif is_text:
-            blocks.append(_one_hot(values))
-            encoded.append(f"{name} ({blocks[-1].shape[1]})")
+            typed[key] = pd.Categorical([value or None for value in values])
+            if joined:
+                notes.append(f"Read as one value of {name} (see --categorical): {joined}.")
         else:
-            numbers.append(parts)
+            numbers[key] = parts
 
-    notes = [f"Left out as {why}: {listing(names)}." for why, names in left_out.items()]
-    if not numbers and not blocks:
+    notes = [f"Left out as {why}: {listing(names)}." for why, names in left_out.items()] + notes
+    if not numbers and not typed:
         raise ValueError(
             " ".join([f"{source.path.name} has no column to learn from.", *notes, "See --keep."])
         )
-    notes += [f"Encoded as categories: {listing(encoded)}."] * bool(encoded)
-    notes += [note for target in tables[1:] for note in _only_in(target, source)]
+    known = set(source.keys)
     for i, table in enumerate(tables):
-        table.decimal = _decimal_mark(table, [parts[i] for parts in numbers], options)
-    n = sum(len(table.body) for table in tables)
-    return Features(
-        np.reshape([_checked_numbers(parts) for parts in numbers], (-1, n)).T,
-        [parts[0].name for parts in numbers],
-        sparse.hstack(blocks, format="csr") if blocks else sparse.csr_array((n, 0)),
-        notes,
-    )
+        table.decimal = _decimal_mark(table, [parts[i] for parts in numbers.values()], options)
+        table.measurements = {parts[i].position for parts in numbers.values()}
+        if extra := [table.names[j] for j, k in enumerate(table.keys) if k not in known]:
+            notes.append(f"Left out as only in {table.path.name}: {listing(map(quote, extra))}.")
+    for key, parts in numbers.items():
+        typed[key], limits = _checked_numbers(parts)
+        if limits:
+            notes.append(f"Read as beyond a limit, in {quote(parts[0].name)}: {listing(limits)}.")
+    frame = pd.DataFrame({key: typed[key] for key in keys if key in typed})
+    return frame.set_axis([read[0][key].name for key in frame], axis="columns"), notes
+
+
+def _categories(
+    parts: Sequence[_Column], missing: frozenset[str], options: Options, exact: bool
+) -> tuple[list[str], str]:
+    """Return each row's category, or "" for a gap, and which spellings were joined."""
+    if parts[0].declared == "nominal":
+        exact, missing = True, missing - MISSING
+    exact = exact or any(case_may_count(part.cells) for part in parts)
+    key = tidy if exact and not options.ignore_case else value_key
+    cells = [cell for part in parts for cell in part.cells]
+    groups = [g for g in group_spellings(cells, key) if tidy(g[0]).casefold() not in missing]
+    category = {cell: key(group[0]) for group in groups for cell in group}
+    return [category.get(cell, "") for cell in cells], show_joined(groups)
 
 
 def _disjoint(categories: list[str], n_source: int) -> bool:
     return not set(categories[:n_source]) & set(categories[n_source:]) - {""}
-
-
-def _only_in(target: Table, source: Table) -> list[str]:
-    known = set(source.keys)
-    extra = [quote(n) for n, key in zip(target.names, target.keys, strict=True) if key not in known]
-    return [f"Left out as only in {target.path.name}: {listing(extra)}."] * bool(extra)
 
 
 def _named(table: Table, names: Sequence[str]) -> set[str]:
@@ -172,21 +179,22 @@ def _decimal_mark(table: Table, columns: list[_Column], options: Options) -> str
     return "."
 
 
-def _useless(column: _Column, categories: list[str], declared: bool) -> str | None:
+def _useless(column: _Column, categories: list[str]) -> str | None:
     """Say why a column is left out, if it is. ``categories`` is empty for a number column."""
     table, name, values = column.table, tidy(column.name), column.reading.values
     if not name or re.fullmatch(r"Unnamed: \d+", name):  # the index that pandas writes
         return "unnamed"
     ours = _OUR_NAME.fullmatch(name_key(name))
-    if ours and ours[1] == name_key(table.names[table.label or 0]):
+    after_label = ours and ours[1] == name_key(table.names[table.label or 0])
+    if after_label or column.position in table.added.values():
         return "added by an earlier run"
-    if np.isnan(values).all() and not column.reading.words:
+    if np.isnan(values).all() and not column.reading.words and not any(categories):
         return "empty"
     values = values[np.isfinite(values)]
     if _ID_NAME.search(name) and (categories or not (values % 1).any()):
         return "identifiers"
     if categories:
-        return None if declared else _no_category(categories)
+        return None if column.declared == "nominal" else _no_category(categories)
     if _DATE_NAME.search(name_key(name)):
         return "dates or times"
     return "identifiers" if _is_serial(values, name) else None
@@ -194,6 +202,8 @@ def _useless(column: _Column, categories: list[str], declared: bool) -> str | No
 
 def _is_text(parts: Sequence[_Column]) -> bool:
     """Say whether words are the column's rule. Otherwise they are strays among numbers."""
+    if parts[0].declared:
+        return parts[0].declared == "nominal"
     words = [part.cells[i] for part in parts for i in part.reading.words]
     units = {unit for part in parts for unit in part.reading.units}
     if not words and len(units) < 2:
@@ -204,6 +214,16 @@ def _is_text(parts: Sequence[_Column]) -> bool:
     if len(units) > 1 and "" not in units and (distinct <= 10 or len(units) > 5):
         return True  # 1st, 2nd and 3rd, or seats such as 12C
     return len(words) > len(values) and distinct <= max(len(set(words)), 5)
+
+
+def _is_codes(parts: Sequence[_Column]) -> bool:
+    """Say whether whole numbers are padded with zeros, as barcodes are and measurements are not."""
+    for part in parts:
+        values = part.reading.values
+        if part.declared or part.reading.words or (values[np.isfinite(values)] % 1).any():
+            return False
+    cells = {cell for part in parts for cell in part.cells if isinstance(cell, str)}
+    return any(map(_PADDED.fullmatch, cells))
 
 
 def _no_category(values: list[str]) -> str | None:
@@ -220,36 +240,50 @@ def _is_serial(values: Array, name: str) -> bool:
     if len(values) < 5 or (values % 1).any() or len(np.unique(values)) < len(values):
         return False
     # A measurement with so narrow a range would repeat some value.
-    room = len(values) * (2 if len(values) >= 30 else 1)
-    return np.ptp(values) < room or bool(_SERIAL_NAME.search(name_key(name)))
+    narrow_range = len(values) * (2 if len(values) >= 30 else 1)
+    return np.ptp(values) < narrow_range or bool(_SERIAL_NAME.search(name_key(name)))
 
 
-def _checked_numbers(parts: Sequence[_Column]) -> Array:
-    """Return a number column's values, unless it has a stray word or more than one unit."""
-    strays = [
-        (part, i)
-        for part in parts
-        for i in (*part.reading.words, *np.flatnonzero(np.isinf(part.reading.values)))
-    ]
+def _checked_numbers(parts: Sequence[_Column]) -> tuple[Array, list[str]]:
+    """Return a number column's values, and what each cell such as ``<0.5`` became.
+
+    That is half the limit beyond it, as is the custom for a limit of detection, or one standard
+    deviation if that is less. Any other word is an error, as is a second unit.
+    """
+    values = np.concatenate([part.reading.values for part in parts])
+    measured = values[np.isfinite(values)]
+    spread = measured.std() if len(np.unique(measured)) > 1 else np.inf
     units = {unit: part.show(i) for part in parts for unit, i in part.reading.units.items()}
+    limits, strays, start = {}, [], 0
+    for part in parts:
+        for i in (*part.reading.words, *np.flatnonzero(np.isinf(part.reading.values))):
+            marks = (part.table.decimal, *part.readings)
+            if limit := next(filter(None, (read_limit(part.cells[i], m) for m in marks)), None):
+                side, bound, unit = limit
+                values[start + i] = bound + side * min(abs(bound) / 2 or spread, spread)
+                limits[quote(part.cells[i])] = values[start + i]
+                units.setdefault(unit, part.show(i))
+            else:
+                strays.append((part, i))
+        start += len(part.cells)
+
+    if not strays and len(units) < 2:
+        return values, [f"{cell} as {value:.3g}" for cell, value in limits.items()]
+    if len(strays) == 1 and _is_second_header(*strays[0]):
+        raise second_header(strays[0][0].table.place(0))
     if strays:
         problem = "also " + listing((part.show(i) for part, i in strays), 1)
-    elif len(units) > 1:
-        problem = "in different units: " + " and ".join(list(units.values())[:2])
     else:
-        return np.concatenate([part.reading.values for part in parts])
+        problem = "in different units: " + " and ".join(list(units.values())[:2])
     name = quote(parts[0].name)
     raise ValueError(
-        f"Column {name} holds numbers, but {problem}. Correct that, or pass --missing WORD to "
-        f"read it as a gap, --categorical {name} or --drop {name}."
+        f"Column {name} holds numbers, but {problem}. Correct that (a value under a limit is "
+        f"written as in <0.5), or pass --missing WORD to put the median there, --categorical "
+        f"{name} or --drop {name}."
     )
 
 
-def _one_hot(values: list[str]) -> Matrix:
-    counts = Counter(filter(None, values))
-    frequent = sorted(counts, key=lambda value: (-counts[value], value))[:MOST_CATEGORIES]
-    position = {value: j for j, value in enumerate(frequent)}
-    codes = np.array([position.get(value, -1) for value in values])
-    rows = np.flatnonzero(codes >= 0)
-    entries = (np.ones(len(rows)), (rows, codes[rows]))
-    return sparse.csr_array(entries, shape=(len(values), len(frequent)))
+def _is_second_header(column: _Column, sample: int) -> bool:
+    """Say whether a stray word is in the first row, and that row holds no number."""
+    first_row = [cells[0] for cells in column.table.columns]
+    return sample == 0 and np.isnan(read_numbers(first_row, MISSING).popitem()[1].values).all()

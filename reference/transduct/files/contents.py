@@ -1,13 +1,20 @@
 """What a reader returns, a :class:`Table` or :class:`Samples`, and what a writer adds to it."""
 
+import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from transduct._types import Array, Matrix
-from transduct.files.cells import Cell, name_key, tidy
+from transduct.files.cells import Cell, name_key, tidy, value_key
+
+#: What a mark of predicted rows can hold, also after a spreadsheet or a person has edited it.
+_YES, _NO = {"yes", "true", "1"}, {"no", "false", "0", ""}
 
 
 @dataclass(eq=False)
@@ -32,8 +39,10 @@ class Table:
         What the writer of the same format needs in order to keep the file's habits.
     decimal : str
         ``"."`` or ``","``, once the numbers have been read.
-    categorical : set of int
-        The columns that the file itself declares to be categories.
+    declared : dict
+        ``"nominal"`` or ``"numeric"``, for each column whose type the file itself states.
+    measurements : set of int
+        The columns that were read as numbers.
     """
 
     path: Path
@@ -45,7 +54,8 @@ class Table:
     lines: list[int]
     layout: Any = None
     decimal: str = "."
-    categorical: set[int] = field(default_factory=set)
+    declared: dict[int | None, str] = field(default_factory=dict)
+    measurements: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -70,6 +80,33 @@ class Table:
     def labels(self) -> list[Cell]:
         return [""] * len(self.body) if self.label is None else list(self.columns[self.label])
 
+    @property
+    def declares_classes(self) -> bool:
+        return self.declared.get(self.label) == "nominal"
+
+    @cached_property
+    def added(self) -> dict[str, int]:
+        """The positions of the "confidence" and "predicted" columns that an earlier run added."""
+        if self.label is None:
+            return {}
+        if self.header is not None:
+            name = self.names[self.label]
+            return find_added(name, self.labels, self.names, self.columns.__getitem__)
+        # With no names, they are known by their shape: only the rows marked yes have a confidence.
+        last = len(self.names) - 1
+        pairs = set(zip(self.columns[last - 1], self.columns[last], strict=True))
+        shapes = {(confidence not in ("", "?"), mark) for confidence, mark in pairs}
+        if self.label < last - 1 and shapes - {(True, "no")} == {(True, "yes"), (False, "no")}:
+            return {"confidence": last - 1, "predicted": last}
+        return {}
+
+    @property
+    def predicted(self) -> Array:
+        """Which samples an earlier run marked as predicted."""
+        if not self.added:
+            return np.zeros(len(self.body), dtype=bool)
+        return is_marked(self.columns[self.added["predicted"]])
+
     def place(self, sample: int) -> str:
         """Say where a sample is, for a message."""
         return f"row {self.lines[self.body[sample]]} of {self.path.name}"
@@ -79,13 +116,15 @@ class Table:
 class Samples:
     """A matrix with a sample in each row, and a label (``""`` for none) for each.
 
-    ``layout`` is as in :class:`Table`.
+    The other attributes are as in :class:`Table`.
     """
 
     path: Path
     X: Matrix
     labels: list[Cell]
+    predicted: Array
     layout: Any = None
+    declares_classes: bool = False
     notes: list[str] = field(default_factory=list)
 
 
@@ -101,16 +140,42 @@ class Answers:
     confidence: Array
     label_name: str
 
-    def added_names(self, label_name: str, taken: list[str]) -> list[str]:
-        """Name the confidence and the mark so that they hide none of the user's columns."""
-        used, stem, n = set(map(name_key, taken)), label_name.strip(), 1
-        while True:
-            names = [f"{stem}_{end}" + f"_{n}" * (n > 1) for end in ("confidence", "predicted")]
-            if used.isdisjoint(map(name_key, names)):
-                return names
-            n += 1
-
     def by_sample(self) -> dict[int, tuple[Cell, float]]:
         """Return each predicted sample's label and rounded confidence."""
         pairs = zip(self.labels, self.confidence.round(3).tolist(), strict=True)
         return dict(zip(self.samples.tolist(), pairs, strict=True))
+
+
+def added_names(label_name: str, taken: list[str]) -> list[str]:
+    """Name the confidence and the mark so that they hide none of the user's columns."""
+    used, stem = set(map(name_key, taken)), label_name.strip()
+    names, n = [f"{stem}_confidence", f"{stem}_predicted"], 1
+    while not used.isdisjoint(map(name_key, names)):
+        n += 1
+        names = [f"{stem}_confidence_{n}", f"{stem}_predicted_{n}"]
+    return names
+
+
+def find_added(
+    label_name: str, labels: list[Cell], names: list[str], cells: Callable[[int], Any]
+) -> dict[str, int]:
+    """Return the positions in ``names`` of the confidence and the mark of an earlier run.
+
+    ``cells(j)`` gives a column's cells. A mark may have lost its confidence, but then it must not
+    hold the classes, as a column of the user's own predictions would.
+    """
+    keys, stem = list(map(name_key, names)), name_key(label_name)
+    for j, key in enumerate(keys):
+        match = re.fullmatch(rf"{re.escape(stem)} predicted( \d+)?", key)
+        if match and (marks := set(map(value_key, set(cells(j))))) <= _YES | _NO:
+            if (confidence := f"{stem} confidence{match[1] or ''}") in keys:
+                return {"confidence": keys.index(confidence), "predicted": j}
+            if not marks <= {"", *map(value_key, set(labels))}:
+                return {"predicted": j}
+    return {}
+
+
+def is_marked(marks: Any) -> Array:
+    """Say which cells of a mark say "predicted"."""
+    yes = {mark for mark in set(marks) if value_key(mark) in _YES}
+    return np.array([mark in yes for mark in marks])

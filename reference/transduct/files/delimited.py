@@ -24,6 +24,7 @@ from transduct.files.options import Options
 
 #: In this order, because a comma may also be a decimal mark.
 _DELIMITERS = "\t;|,"
+_STARTS_WITH_NUMBERS = re.compile(r"\s*([-+]?[\d.]+ +){2}[-+]?\d*\.\d+")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ def read_delimited(path: Path, options: Options, source: Table | None) -> Table:
     content = content[len(start) :]
     tops = {d: _parse(path, content, d, trial=True)[0] for d in _DELIMITERS}
     widths = {d: median([len(r) for r in top if filled(r)] or [0]) for d, top in tops.items()}
+    if _is_spaced(tops["\t"], widths):
+        content = re.sub(r"(?m)[ \t]+(?=\r?$)", "", content).replace("\t", " ")
+        tops = {" ": _parse(path, content, " ", trial=True)[0]}
+        widths = {" ": max(map(len, tops[" "]), default=0)}
     if options.no_header:
         headers: dict[str, int | None] = {d: None for d in tops if widths[d] > 1}
         delimiter = next(iter(headers), None)
@@ -51,7 +56,7 @@ def read_delimited(path: Path, options: Options, source: Table | None) -> Table:
         headers = {d: i for d, top in tops.items() if (i := find_header(top, wanted)) is not None}
         delimiter = max(headers, key=lambda d: len(tops[d][headers[d] or 0]), default=None)
     if delimiter is None:
-        likeliest = next((d for d in tops if widths[d] > 1), ",")
+        likeliest = next((d for d in tops if widths[d] > 1), next(iter(tops)))
         raise no_header(path, tops[likeliest], options, source)
 
     rows, lines = _parse(path, content, delimiter)
@@ -63,6 +68,14 @@ def read_delimited(path: Path, options: Options, source: Table | None) -> Table:
     return table
 
 
+def _is_spaced(between_tabs: list[list[Cell]], widths: dict[str, float]) -> bool:
+    """Say whether spaces part the cells: nothing else does, or only a tab after several numbers."""
+    if max(widths.values()) <= 1:
+        return True
+    firsts = [row[0] for row in between_tabs if len(row) > 1]
+    return bool(firsts) and all(map(_STARTS_WITH_NUMBERS.match, firsts))
+
+
 def _parse(
     path: Path, content: str, delimiter: str, trial: bool = False
 ) -> tuple[list[list[Cell]], list[int]]:
@@ -70,7 +83,7 @@ def _parse(
     reader = csv.reader(
         io.StringIO(content[: 2**22] if trial else content, newline=""),
         delimiter=delimiter,
-        skipinitialspace=f'{delimiter} "' in content,
+        skipinitialspace=delimiter == " " or f'{delimiter} "' in content,
         strict=not trial,
     )
     rows, lines = [], [1]
@@ -127,6 +140,8 @@ def write_delimited(table: Table, answers: Answers, out: Path) -> list[str]:
 
     rows = table.rows if own else [list(map(spell, row)) for row in table.rows]
     rows = with_cells(rows, [(i, j, spell(cell)) for i, j, cell in new_cells(table, answers)])
+    if delimiter == " ":  # an empty cell would vanish between two spaces
+        rows = [[cell or "?" for cell in row] if filled(row) else [] for row in rows]
     with out.open("w", encoding=dialect.encoding, newline="") as file:
         file.write(dialect.start.replace(dialect.delimiter, delimiter))
         csv.writer(file, delimiter=delimiter, lineterminator=dialect.line_end).writerows(rows)

@@ -6,15 +6,22 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 from transduct.files.arrays import Variables, read_arrays, write_arrays
 from transduct.files.contents import Answers, Samples, Table
 from transduct.files.delimited import Dialect, read_delimited, write_delimited
 from transduct.files.grids import as_table
 from transduct.files.options import Options
-from transduct.files.svmlight import Lines, looks_like_libsvm, read_libsvm, write_libsvm
+from transduct.files.svmlight import (
+    Lines,
+    looks_like_libsvm,
+    marks_file,
+    read_libsvm,
+    write_libsvm,
+    write_marks,
+)
 from transduct.files.weka import Declarations, read_arff, write_arff
 from transduct.files.workbooks import read_workbook, write_workbook
 from transduct.scale.memory import require_memory
@@ -91,11 +98,16 @@ def write_file(content: Table | Samples, answers: Answers, out: Path) -> list[st
         content = as_table(content, answers.label_name)
     with whole_file(out) as draft:
         try:
-            return writer(content, answers, draft)
+            notes = writer(content, answers, draft)
         except UnicodeEncodeError as error:
             raise ValueError(
                 f"A label does not fit {error.encoding}. Write an .xlsx file."
             ) from None
+        if writer is write_libsvm and isinstance(content, Samples):
+            with whole_file(marks_file(out)) as marks:
+                write_marks(content, answers, marks)
+            notes.append(f"{marks_file(out)} lists the predicted lines, with their confidence.")
+    return notes
 
 
 def check_output(out: Path, inputs: Iterable[Path | None]) -> None:
@@ -115,11 +127,17 @@ def check_output(out: Path, inputs: Iterable[Path | None]) -> None:
 def whole_file(out: Path) -> Iterator[Path]:
     """Give a place to write, and move what is there to ``out`` only if all went well."""
     final = out.resolve()
-    with TemporaryDirectory(dir=final.parent, prefix=".transduct-") as folder:
-        draft = Path(folder, out.name)
-        yield draft
+    # Made beside the output, it gets that folder's permissions, as one in a private folder won't.
+    draft = final.with_name(f".transduct-{uuid4().hex}{out.suffix}")
+    try:
+        draft.touch(exist_ok=False)
         if final.exists():
             shutil.copymode(final, draft)
+        yield draft
         with draft.open("ab") as file:
             os.fsync(file.fileno())
         draft.replace(final)
+    except OSError as error:
+        raise OSError(f"Cannot write {out}: {error.strerror or error}") from error
+    finally:
+        draft.unlink(missing_ok=True)

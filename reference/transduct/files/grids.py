@@ -1,16 +1,23 @@
 """Find the table in a grid of cells, and put the answers back into that grid."""
 
+import itertools
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from transduct.files.cells import Cell, listing, name_key, quote, text, tidy, value_key
-from transduct.files.contents import Answers, Samples, Table
+from transduct.files.contents import Answers, Samples, Table, added_names
 from transduct.files.options import Options
 from transduct.scale.memory import dense, require_memory
 
 #: The header is looked for in this many rows.
 TOP = 100
-_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
+#: Words that start a row of statistics. Those of the second kind could also name a sample.
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|median|standard \w+)( ?[:(±].*)?")
+_STATISTIC = re.compile(
+    r"(n|count|avg|s\.?d|st\.?d?\.? ?(dev|err)?|se|sem|cv|var|variance|min|minimum|max|maximum"
+    r"|range|mode|iqr|q[13]|\d\d%( ci)?)( ?[:(].*)?"
+)
 
 
 def filled(row: Sequence[Cell]) -> int:
@@ -53,11 +60,14 @@ def no_header(
     top = [row for row in rows[:TOP] if filled(row)]
     if not top:
         return ValueError(f"{path.name} is empty.")
-    widest = max(top, key=filled)
+    widest, wanted = max(top, key=filled), wanted_names(options, source)
+    for i, row in enumerate(rows[: rows.index(widest)]):
+        if filled(row) > 1 and wanted.intersection(map(name_key, row)):
+            return second_header(f"row {i + 2} of {path.name}")
     if filled(widest) < 2:
         return ValueError(
             f"{path.name} has only one column, which starts {quote(max(widest, key=bool))}. "
-            "Separate the columns with commas, semicolons, tabs or |."
+            "Separate the columns with commas, semicolons, tabs, spaces or |."
         )
     if source:
         problem = f"{path.name} has none of the columns of {source.path.name}"
@@ -68,6 +78,14 @@ def no_header(
     return ValueError(
         f"{problem}. Its header seems to be {listing(map(quote, widest), 12)}. "
         "If it has none, pass --no-header, and the columns are called 1, 2 and so on."
+    )
+
+
+def second_header(place: str) -> ValueError:
+    """Explain that the row at ``place`` belongs to the header."""
+    return ValueError(
+        f"It seems that {place} is a second header row, of names or units, and not a sample. "
+        "Join the header into one row that names every column."
     )
 
 
@@ -84,6 +102,9 @@ def make_table(
     body = [
         i for i in below if _holds_data(rows[i]) and (header is None or rows[i] != rows[header])
     ]
+    titles = []
+    while header is None and len(body) > 1 and filled(rows[body[0]]) == 1:
+        titles.append(body.pop(0))
     if not body:
         raise ValueError(f"{path.name} has no rows of data.")
     if header is None:
@@ -92,14 +113,30 @@ def make_table(
         names = list(map(text, rows[header]))
         while not names[-1].strip():
             names.pop()
-    label = _find_label(path, names, options, required=source is None)
+    label = find_label(path, names, options, required=source is None)
     table = Table(path, rows, header, names, body, label, lines or list(range(1, len(rows) + 1)))
     if header and any(map(filled, rows[:header])):
         table.notes.append(f"Took row {table.lines[header]} of {path.name} as its header.")
-    while len(body) > 2 and _is_total(table):
-        table.notes.append(f"Passed over {table.place(-1)}, which holds totals.")
-        body.pop()
+    if titles:
+        table.notes.append(f"Took row {table.lines[body[0]]} of {path.name} as its first sample.")
+    if _continues_header(rows[body[0]], names):
+        raise second_header(table.place(0))
+    if n := _count_summary_rows(table):
+        table.notes.append(
+            f"Passed over {n} row(s) of totals or statistics, from {table.place(-n)}."
+        )
+        del body[-n:]
     return table
+
+
+def _continues_header(row: list[Cell], names: list[str]) -> bool:
+    """Say whether a row has cells only under names that span several columns."""
+    spanned = set()
+    for j in range(1, len(names)):
+        if not names[j].strip() or names[j] == names[j - 1]:
+            spanned |= {j - 1, j}
+    given = {j for j, cell in enumerate(row) if text(cell).strip()}
+    return given == spanned and len(spanned) < len(names)
 
 
 def _holds_data(row: list[Cell]) -> bool:
@@ -107,7 +144,8 @@ def _holds_data(row: list[Cell]) -> bool:
     return bool(first) and not (first.startswith(("#", "```")) and filled(row) == 1)
 
 
-def _find_label(path: Path, names: list[str], options: Options, required: bool) -> int | None:
+def find_label(path: Path, names: list[str], options: Options, required: bool) -> int | None:
+    """Return the label column's position, or None if a target lacks it."""
     wanted = options.label_column or ""
     found = [j for j, name in enumerate(names) if name_key(name) == name_key(wanted)]
     found = [j for j in found if tidy(names[j]) == tidy(wanted)] or found
@@ -123,13 +161,30 @@ def _find_label(path: Path, names: list[str], options: Options, required: bool) 
     return found[0] if found else None
 
 
-def _is_total(table: Table) -> bool:
-    """Say whether the last row starts with a word like Total that no other row has there."""
-    *others, last = (table.rows[i] for i in table.body)
-    j, word = next((j, value_key(cell)) for j, cell in enumerate(last) if text(cell).strip())
-    if word.rstrip(":") not in _TOTALS:
-        return False
-    return all(value_key(row[j]) != word for row in others if j < len(row))
+def _count_summary_rows(table: Table) -> int:
+    """Count the last rows that start with a word such as Total or SD, and any footnotes below.
+
+    The word must be in no other row of its column. One such as Max or SD could name a sample, so
+    it counts only in an unlabelled row, and beside a total or after an empty row.
+    """
+    count, beside_total = 0, False
+    for sample in range(len(table.body) - 1, 1, -1):
+        i = table.body[sample]
+        row = table.rows[i]
+        j, word = next((j, value_key(cell)) for j, cell in enumerate(row) if text(cell).strip())
+        labeled = table.label not in (None, j) and filled(row[table.label :][:1])
+        is_total = bool(_TOTAL.fullmatch(word))
+        if not is_total and (labeled or not _STATISTIC.fullmatch(word)):
+            if filled(row) == 1:
+                continue
+            break
+        above = (table.rows[other] for other in table.body[:sample])
+        if any(value_key(other[j]) == word for other in above if j < len(other)):
+            break
+        beside_total = beside_total or is_total
+        if beside_total or not filled(table.rows[i - 1]):
+            count = len(table.body) - sample
+    return count
 
 
 def as_table(samples: Samples, label_name: str) -> Table:
@@ -145,20 +200,25 @@ def as_table(samples: Samples, label_name: str) -> Table:
 def new_cells(table: Table, answers: Answers) -> Iterator[tuple[int, int, Cell]]:
     """Yield the row, column and content of each cell that the answers add to a table."""
     used = (len(row) for row in table.rows[table.header or 0 :] if filled(row[len(table.names) :]))
-    end = max(used, default=len(table.names))
-    label, end = (end, end + 1) if table.label is None else (table.label, end)
+    free = itertools.count(max(used, default=len(table.names)))
+    label = next(free) if table.label is None else table.label
+    confidence, mark = (
+        table.added[role] if role in table.added else next(free)
+        for role in ("confidence", "predicted")
+    )
     if table.header is not None:
-        if table.label is None:
-            yield table.header, label, answers.label_name
         name = answers.label_name if table.label is None else table.names[label]
-        for j, added in enumerate(answers.added_names(name, table.names)):
-            yield table.header, end + j, added
+        others = [other for j, other in enumerate(table.names) if j not in table.added.values()]
+        names = [name, *added_names(name, others)]
+        for j, new_name in zip((label, confidence, mark), names, strict=True):
+            if j >= len(table.names):
+                yield table.header, j, new_name
     predicted = answers.by_sample()
     for sample, i in enumerate(table.body):
         if sample in predicted:
             yield i, label, predicted[sample][0]
-            yield i, end, predicted[sample][1]
-        yield i, end + 1, "yes" if sample in predicted else "no"
+            yield i, confidence, predicted[sample][1]
+        yield i, mark, "yes" if sample in predicted else "no"
 
 
 def with_cells(rows: list[list[Cell]], cells: list[tuple[int, int, Cell]]) -> list[list[Cell]]:

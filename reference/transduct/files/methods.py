@@ -11,6 +11,7 @@ import transduct
 from transduct import baselines
 from transduct._types import Array, Matrix
 from transduct.files.problem import Problem
+from transduct.parameters import check_parameters
 
 
 def make_method(name: str, parameters: Mapping[str, Any] | None = None) -> Any:
@@ -25,7 +26,9 @@ def make_method(name: str, parameters: Mapping[str, Any] | None = None) -> Any:
     if unknown := [key for key in parameters or () if key not in own]:
         raise ValueError(f"{found} has no parameter {unknown[0]!r}, only {', '.join(own)}.")
     seed = {"random_state": 0} if "random_state" in own else {}
-    return model.set_params(**{**seed, **(parameters or {})})
+    model.set_params(**{**seed, **(parameters or {})})
+    check_parameters(model, model._rules)
+    return model
 
 
 @contextmanager
@@ -47,11 +50,29 @@ def features_for(model: Any, problem: Problem) -> Matrix:
     return problem.X if _is_automatic(model) else problem.X_scaled
 
 
+def _is_shifted(model: Any) -> bool:
+    """Say whether the model found a target on which figures from the source do not hold."""
+    return getattr(model, "shift_", None) == "features"
+
+
+def explanation(model: Any) -> str:
+    """Say what a fitted model chose, if it chose anything."""
+    if _is_shifted(model):
+        return (
+            f"The most weight went to {model.choice_}. The rows to label differ from the labelled "
+            "ones, so no accuracy can be given for them. Label a few dozen of them to find out."
+        )
+    return getattr(model, "explanation_", "")
+
+
 def confidence(model: Any, rows: Array) -> tuple[Array, str]:
     """Return a confidence between 0 and 1 for some fitted rows, and what it means."""
     if _is_automatic(model):
-        return model.label_distributions_[rows].max(axis=1), "the model's probability for the label"
-    scores = model.fitted_scores_[rows]
-    margin = abs(scores) if scores.ndim == 1 else np.diff(np.sort(scores)[:, -2:]).ravel()
-    rank = np.sort(margin).searchsorted(margin, side="right") / len(margin)
+        sureness = model.label_distributions_[rows].max(axis=1)
+        if not _is_shifted(model):
+            return sureness, "the model's probability for the label"
+    else:
+        scores = model.fitted_scores_[rows]
+        sureness = abs(scores) if scores.ndim == 1 else np.diff(np.sort(scores)[:, -2:]).ravel()
+    rank = np.sort(sureness).searchsorted(sureness, side="right") / len(sureness)
     return rank, "a rank, not a probability: the share of predicted rows that are no surer"

@@ -24,6 +24,7 @@ def _quantity_pattern(mark: str, group: str) -> re.Pattern[str]:
 
 
 _QUANTITY = {".": _quantity_pattern(".", ","), ",": _quantity_pattern(",", ".")}
+_LIMIT = re.compile(r"([<≤>≥])=? ?(.+)")
 _LIKE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
 
@@ -49,6 +50,14 @@ def read_numbers(cells: Sequence[Cell], missing: frozenset[str]) -> dict[str, Re
             reading.values[np.isin(reading.values, markers)] = np.nan
     fewest = min(len(reading.words) for reading in readings.values())
     return {mark: reading for mark, reading in readings.items() if len(reading.words) == fewest}
+
+
+def read_limit(cell: Cell, mark: str) -> tuple[int, float, str] | None:
+    """Read a cell such as ``<0.5 mg`` as a side (-1 for below), a limit and a unit, or as None."""
+    match = _LIMIT.fullmatch(tidy(cell))
+    if match and (quantity := _quantity(match[2], mark, frozenset())):
+        return -1 if match[1] in "<≤" else 1, *quantity
+    return None
 
 
 def _plain(cells: Sequence[Cell], missing: frozenset[str]) -> dict[str, Reading]:

@@ -16,6 +16,8 @@ class Options:
         Further labels that mark an unlabelled row.
     exact_labels : bool
         Take labels as they are written: case counts, and ``?`` and ``NA`` are classes.
+    ignore_case : bool
+        Join labels, and categories, that differ only in case, even where case may count.
     hide_target_labels : bool
         Treat every target row as unlabelled.
     drop, keep, categorical : sequence of str
@@ -54,3 +56,4 @@ class Options:
     sheet: str | None = None
     features: str | None = None
     samples_in: str | None = None
+    ignore_case: bool = False

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from transduct._types import Array, Matrix
 from transduct.files.cells import Cell, listing, quote
-from transduct.files.columns import read_features
+from transduct.files.columns import read_columns
 from transduct.files.contents import Answers, Samples, Table
+from transduct.files.encoding import encode
 from transduct.files.formats import check_output, read_file, write_file
 from transduct.files.labels import check_classes, hide, read_labels
 from transduct.files.options import Options
-from transduct.files.scaling import fill_gaps, scale
-from transduct.scale.memory import dense
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Problem:
 
     Attributes
     ----------
+    features : DataFrame, array or sparse matrix
+        A table's useful columns, as floats or categories with NaN for gaps, or a file's matrix.
     X : array or sparse matrix of shape (n, d)
         The numbers in the file's own units, unless ``scale="standard"``, and then the categories.
         This is for ``AutoClassifier``, which tries several scales itself.
@@ -42,8 +44,11 @@ class Problem:
         The rows to label: the unlabelled ones, and only the target's if there is a target.
     notes : list of str
         What was read, and everything that was left out, filled in or joined.
+    options : Options
+        How the files were read.
     """
 
+    features: pd.DataFrame | Matrix
     X: Matrix
     X_scaled: Matrix
     scaling: str
@@ -52,21 +57,27 @@ class Problem:
     written: Array
     wanted: Array
     notes: list[str]
+    options: Options
     _contents: list[Any]
     _cells: dict[str, Cell]
-    _label_name: str
 
     @property
     def last(self) -> Table | Samples:
         """What was read from the file that gets the labels."""
         return self._contents[-1]
 
+    @property
+    def paths(self) -> list[Path]:
+        """The file, and its target if that is another file."""
+        return list(dict.fromkeys(content.path for content in self._contents))
+
     def write(self, out: str | Path, labels: Array, confidence: Array) -> list[str]:
         """Write the user's file with a label and a confidence for each of the ``wanted`` rows."""
-        check_output(Path(out), [content.path for content in self._contents])
+        check_output(Path(out), self.paths)
         samples = self.wanted - (len(self.y) - len(self.last.labels))
         cells = [self._cells[name] for name in labels]
-        answers = Answers(samples, cells, np.asarray(confidence, float), self._label_name)
+        label_name = self.options.label_column or "label"
+        answers = Answers(samples, cells, np.asarray(confidence, float), label_name)
         return write_file(self.last, answers, Path(out))
 
 
@@ -93,12 +104,12 @@ def read_problem(
     if options.hide_target_labels and len(contents) == 1:
         raise ValueError("--hide-target-labels needs a target. Name one with --target.")
 
-    labels = read_labels([cell for content in contents for cell in content.labels], options)
+    labels = read_labels(contents, options)
     y = hide(labels.names, in_target & options.hide_target_labels)
-    check_classes(y[~in_target], first.path.name)
-    numbers, categories, empty, feature_notes = _features(contents, options)
-    scaled, scaling = scale(numbers, options.scale)
-    X_scaled = _join(scaled, categories)
+    check_classes(y[~in_target], first.path.name, labels.exact)
+    features, empty, feature_notes = _features(contents, options)
+    X, X_scaled, scaling, encoding_notes = encode(features, options.scale)
+    feature_notes += encoding_notes
     unlabeled = ~y.astype(bool) & (in_target | (len(contents) == 1))
     if blank := np.count_nonzero(unlabeled & empty):
         feature_notes.append(f"Gave no label to {blank:,} row(s) that have no feature values.")
@@ -107,47 +118,36 @@ def read_problem(
     roles = ["Read"] if len(contents) == 1 else ["Source", "Target"]
     notes = [_census(*each) for each in zip(roles, contents, parts, strict=True)]
     notes += [note for content in contents for note in content.notes]
-    notes += labels.notes + _foreign_classes(parts) + feature_notes
+    if foreign := sorted(set(parts[-1]) - set(parts[0]) - {None}):
+        notes.append(f"Only the target has the class(es) {listing(map(quote, foreign))}.")
     return Problem(
-        _join(numbers, categories) if options.scale == "auto" else X_scaled,
+        features,
+        X,
         X_scaled,
         scaling,
         y,
         np.where(in_target, -1, 1) if len(contents) == 2 else None,
         labels.names,
         np.flatnonzero(unlabeled & ~empty),
-        notes,
+        notes + labels.notes + feature_notes,
+        options,
         contents,
         labels.cells,
-        options.label_column or "label",
     )
 
 
-def _features(contents: list[Any], options: Options) -> tuple[Matrix, Matrix, Array, list[str]]:
-    """Return the numbers, the categories, which rows have neither, and what was done."""
-    X: Matrix
+def _features(
+    contents: list[Any], options: Options
+) -> tuple[pd.DataFrame | Matrix, Array, list[str]]:
+    """Return the features, which rows have none, and notes."""
     if isinstance(contents[0], Table):
-        features = read_features(contents, options)
-        X, names, categories = features.numbers, features.number_names, features.categories
-        empty = np.isnan(X).all(axis=1) & (categories.sum(axis=1) == 0)
-        notes = features.notes
-    else:
-        for name in ("drop", "keep", "categorical", "missing"):
-            if getattr(options, name):
-                raise ValueError(
-                    f"--{name} is for tables, and {contents[0].path.name} is a matrix."
-                )
-        X, names, categories, notes = _stack(contents), None, None, []
-        empty = np.zeros(X.shape[0], bool) if sparse.issparse(X) else np.isnan(X).all(axis=1)
-    return X, categories, empty, notes + fill_gaps(X, names)
-
-
-def _join(numbers: Matrix, categories: Matrix | None) -> Matrix:
-    if not sparse.issparse(numbers):
-        return numbers if categories is None else np.hstack([numbers, dense(categories)])
-    X = numbers if categories is None else sparse.hstack([numbers, categories], format="csr")
-    X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # scikit-learn may want 32 bits
-    return X
+        frame, notes = read_columns(contents, options)
+        return frame, frame.isna().to_numpy().all(axis=1), notes
+    for name in ("drop", "keep", "categorical", "missing"):
+        if getattr(options, name):
+            raise ValueError(f"--{name} is for tables, and {contents[0].path.name} is a matrix.")
+    X = _stack(contents)
+    return X, np.zeros(X.shape[0], bool) if sparse.issparse(X) else np.isnan(X).all(axis=1), []
 
 
 def _stack(contents: list[Samples]) -> Matrix:
@@ -172,11 +172,5 @@ def count_classes(labels: Array) -> str:
 
 
 def _census(role: str, content: Table | Samples, y: Array) -> str:
-    labeled, classes = np.count_nonzero(y), count_classes(y)
-    counts = f"{len(y):,} rows, {labeled:,} labelled" + f" ({classes})" * bool(classes)
-    return f"{role} {content.path.name}: {counts}."
-
-
-def _foreign_classes(parts: list[Array]) -> list[str]:
-    foreign = sorted(set(parts[-1]) - set(parts[0]) - {None})
-    return [f"Only the target has the class(es) {listing(map(quote, foreign))}."] * bool(foreign)
+    census = f"{role} {content.path.name}: {len(y):,} rows, {np.count_nonzero(y):,} labelled"
+    return f"{census} ({count_classes(y)})." if np.count_nonzero(y) else f"{census}."

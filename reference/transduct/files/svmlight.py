@@ -1,10 +1,12 @@
 """The text format of LIBSVM and SVMlight, through scikit-learn."""
 
+import csv
 import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
@@ -14,7 +16,10 @@ from transduct.files.options import Options
 
 #: A line's label, which may be absent, and the rest of it.
 _LINE = re.compile(r"\s*([^\s:#]+(?=[\s#]|$))?(.*)", re.DOTALL)
-_SIGNATURE = re.compile(rb"^[^\s:#,;]*[ \t]*(qid:\d+ +)?(\b\d+:[-+.\deE]+[ \t]*)++(#.*)?\r?$", re.M)
+_SIGNATURE = re.compile(
+    rb"^([^\s:#,;]*|[-+.,;\d]+(?=[ \t]))[ \t]*(qid:\d+ +)?(\b\d+:[-+.\deE]+[ \t]*)++(#.*)?\r?$",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -39,27 +44,52 @@ def read_libsvm(path: Path, options: Options) -> Samples:
     if not body:
         raise ValueError(f"{path.name} is empty.")
     labels, rests = zip(*(_LINE.findall(lines[i])[0] for i in body), strict=True)
-    if several := next((label for label in labels if "," in label), None):
-        raise ValueError(f"{path.name} gives a row several labels, {quote(several)}. Keep one.")
+    for i, label in zip(body, labels, strict=True):
+        if re.search(r"[,;|]", label):
+            raise ValueError(
+                f"Line {i + 1} of {path.name} starts {quote(label)}, which is several labels, or "
+                "a label and a weight. Keep one label, with a space after it."
+            )
     features = "\n".join("0 " + rest.strip() for rest in rests).encode()
     try:
         X = load_svmlight_file(io.BytesIO(features), zero_based=True)[0]
     except (ValueError, OverflowError) as error:
         raise ValueError(f"Cannot read {path.name} as LIBSVM text: {error}") from None
-    return Samples(path, sparse.csr_array(X), list(labels), Lines(lines, body, options.encoding))
+    marked = set()
+    if marks_file(path).is_file():
+        marked = {
+            tuple(row[:2]) for row in csv.reader(read_text(marks_file(path), "utf-8").split())
+        }
+    predicted = [(str(i + 1), label) in marked for i, label in zip(body, labels, strict=True)]
+    layout = Lines(lines, body, options.encoding)
+    return Samples(path, sparse.csr_array(X), list(labels), np.array(predicted), layout)
 
 
 def write_libsvm(samples: Samples, answers: Answers, out: Path) -> list[str]:
-    """Replace each predicted line's label, and end the line with a comment that marks it."""
+    """Replace each predicted line's label."""
     lines = list(samples.layout.lines)
-    for sample, (label, confidence) in answers.by_sample().items():
+    for sample, (label, _) in answers.by_sample().items():
         i = samples.layout.body[sample]
         rest = _LINE.findall(lines[i])[0][1]
-        if not re.fullmatch(r"[^\s:#]+", text(label)):
+        if not re.fullmatch(r"[^\s:#,;|]+", text(label)):
             raise ValueError(
                 f"LIBSVM text cannot hold the label {quote(label)}. Write a .csv file."
             )
         line_end = rest[len(rest.rstrip("\r\n")) :]
-        lines[i] = f"{text(label)} {rest.strip()} # predicted, confidence {confidence}{line_end}"
+        lines[i] = f"{text(label)} {rest.strip()}{line_end}"
     out.write_text("".join(lines), encoding=samples.layout.encoding, newline="")
     return []
+
+
+def marks_file(path: Path) -> Path:
+    """Name the file that lists the predicted lines, since LIBSVM itself reads no comments."""
+    return path.with_name(f"{path.name}.predicted.csv")
+
+
+def write_marks(samples: Samples, answers: Answers, out: Path) -> None:
+    """Write the number, the label and the confidence of each predicted line."""
+    with out.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["line", "label", "confidence"])
+        for sample, (label, confidence) in answers.by_sample().items():
+            writer.writerow([samples.layout.body[sample] + 1, text(label), confidence])
