@@ -17,6 +17,7 @@ from transduct.inputs import LabelWarning
 from transduct.matlab import svmpredict, svmtrain, zscore
 from transduct.papers.pin_tsvm import equations as eq
 from transduct.papers.pin_tsvm import gram
+from transduct.scale import policy
 
 pytestmark = pytest.mark.paper("singla2021")
 unsettled = pytest.mark.filterwarnings("ignore:CCCP had not settled")
@@ -60,7 +61,7 @@ def test_the_bound_lies_above_the_objective_and_touches_it(seed):
     X, y = overlapping(20, seed)
     problem = eq.pose(np.nan_to_num(y), 2, 0.3, eq.truncated_pinball(0.7, 0.4), eq.ramp(-0.3))
     w = np.random.default_rng(seed).normal(size=3)
-    thetas = [eq.from_primal(X, scale * w, 0.1) for scale in (1, 1.001, 0.999, 3, -1)]
+    thetas = [eq.plane(X, scale * w, 0.1) for scale in (1, 1.001, 0.999, 3, -1)]
     beta = eq.tangent(problem, thetas[0].f)
     gaps = [eq.convex_bound(problem, beta, t) - eq.objective(problem, t) for t in thetas]
     assert min(gaps) == pytest.approx(gaps[0])
@@ -194,7 +195,9 @@ def test_precomputed_and_on_demand_kernels_give_the_stored_ones_answer(monkeypat
     model = make(kernel="precomputed").fit(rbf_kernel(X, gamma=0.5), y)
     found = model.decision_function(rbf_kernel(queries, X, gamma=0.5))
     np.testing.assert_allclose(found, expected, atol=1e-3)
-    monkeypatch.setattr(gram, "STORED_ENTRIES", 0)
+    never_stored = policy.Work(0, copies=1)
+    for module in (gram, policy):
+        monkeypatch.setattr(module, "MANY_DUALS", never_stored)
     np.testing.assert_allclose(make().fit(X, y).decision_function(queries), expected, atol=5e-3)
 
 

@@ -66,3 +66,24 @@ def class_shares(kernel: Kernel, X: Matrix, y: Array) -> Array:
     counted = np.clip(rounded[~labeled].mean(axis=0), estimate - reach, estimate + reach)
     shares = np.maximum(given + trust * (counted - given), 0)
     return shares / shares.sum()
+
+
+def shift_to_share(f: Array, share: float) -> float:
+    """Return the change of bias after which the outputs ``f`` have this share of positives."""
+    n_negative = len(f) - round(share * len(f))
+    edges = np.concatenate([[f.min() - 1], np.sort(f), [f.max() + 1]])
+    return -float(edges[n_negative] + edges[n_negative + 1]) / 2
+
+
+def corrective_shift(f: Array, f_svm: Array, share: float, limit: float) -> float:
+    """Return a change of bias for unlabelled outputs ``f`` that have too many of one sign.
+
+    A balance constraint holds only the mean of ``f``, which skewed outputs can meet with most rows
+    on one side. A share of positives clearly beyond both the expected ``share`` and the supervised
+    SVM's is moved towards the nearer of the two, by a change of at most ``limit``.
+    """
+    found = np.mean(f > 0)
+    plausible = np.clip(found, *sorted([share, np.mean(f_svm > 0)]))
+    if abs(found - plausible) <= 1 / np.sqrt(len(f)):  # two standard errors of a share, at most
+        return 0.0
+    return float(np.clip(shift_to_share(f, plausible), -limit, limit))

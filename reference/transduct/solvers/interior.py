@@ -13,13 +13,16 @@ from transduct._warn import warn
 from transduct.solvers.dual import Dual
 
 _MAX_STEPS = 200
-#: Column 0 is about the lower bound and column 1 about the upper one.
+#: A step goes this share of the way to the nearest bound, so that every slack stays positive.
+_TO_BOUNDARY = 0.995
+#: Slacks and multipliers have a column for the lower bounds and one for the upper. These are the
+#: signs with which the two slacks change when their variable rises.
 _SIDES = np.array([1.0, -1.0])
 
 
 def _longest(values: Array, changes: Array) -> float:
     """Return the longest step, up to 1, that keeps positive ``values`` positive."""
-    return 0.995 / max(float((-changes / values).max()), 0.995)
+    return _TO_BOUNDARY / max(float((-changes / values).max()), _TO_BOUNDARY)
 
 
 def interior_point(dual: Dual, Phi: Array, tol: float = 1e-8) -> tuple[Array, float]:
@@ -34,41 +37,43 @@ def interior_point(dual: Dual, Phi: Array, tol: float = 1e-8) -> tuple[Array, fl
         own, because the sum :math:`\Phi^\top a` cancels to noise when features are large.
     """
     bounded = np.isfinite(dual.upper - dual.lower)
-    reach = 1 + np.maximum(-dual.lower, dual.upper)[bounded].sum()
-    lower, upper = np.maximum(dual.lower, -reach), np.minimum(dual.upper, reach)
-    moves, a = lower < upper, (lower + upper) / 2
+    largest = 1 + np.maximum(-dual.lower, dual.upper)[bounded].sum()
+    lower, upper = np.maximum(dual.lower, -largest), np.minimum(dual.upper, largest)
+    unfixed, a = lower < upper, (lower + upper) / 2
     mean = Phi.mean(axis=0)
     Psi = np.column_stack([Phi - mean, np.ones(len(Phi))])
-    norm = np.append(np.ones(Psi.shape[1] - 1), 0.0)  # theta = (w, b), and b costs nothing
-    rows, theta = dual.rows[moves], np.zeros(len(norm))
-    room = np.outer((upper - lower)[moves] / 2, [1, 1])
-    price = room.min() / room
+    ridge = np.append(np.ones(Psi.shape[1] - 1), 0.0)  # theta = (w, b), and b has no penalty
+    rows, theta = dual.rows[unfixed], np.zeros(len(ridge))
+    slack = np.outer((upper - lower)[unfixed] / 2, [1, 1])
+    multiplier = slack.min() / slack
 
     def by_row(values: Array) -> Array:
         return np.bincount(rows, values, len(Psi))
 
     for _ in range(_MAX_STEPS):
-        a[moves] = lower[moves] + room[:, 0]
-        slope = dual.zeta[moves] - (Psi @ theta)[rows]
-        excess = np.bincount(dual.rows, a, len(Psi)) @ Psi - norm * theta
-        gap = np.vdot(room, price)
+        a[unfixed] = lower[unfixed] + slack[:, 0]
+        gradient = dual.zeta[unfixed] - (Psi @ theta)[rows]
+        residual = np.bincount(dual.rows, a, len(Psi)) @ Psi - ridge * theta
+        gap = np.vdot(slack, multiplier)
         size = abs(dual.zeta @ a) + np.abs(a).max()
-        error = max(gap / size, np.abs(slope + price @ _SIDES).max(), abs(a.sum()) / size)
+        error = max(gap / size, np.abs(gradient + multiplier @ _SIDES).max(), abs(a.sum()) / size)
         if error <= tol:
             break
-        ease = 1 / (price / room).sum(axis=1)
-        scaled = Psi * np.sqrt(by_row(ease))[:, None]
-        factor = linalg.lu_factor(scaled.T @ scaled + np.diag(norm), check_finite=False)
-        target = np.zeros_like(room)
+        # Eliminating a by the inverse D of the barrier's curvature leaves a system in theta alone.
+        D = 1 / (multiplier / slack).sum(axis=1)
+        scaled = Psi * np.sqrt(by_row(D))[:, None]
+        factor = linalg.lu_factor(scaled.T @ scaled + np.diag(ridge), check_finite=False)
+        target = np.zeros_like(slack)  # for the product of each slack and its multiplier
         for _ in ("predictor", "corrector"):
-            pull = slope + target / room @ _SIDES
-            d_theta = linalg.lu_solve(factor, by_row(ease * pull) @ Psi + excess)
-            d_room = np.outer(ease * (pull - (Psi @ d_theta)[rows]), _SIDES)
-            d_price = (target - price * d_room) / room - price
-            step = min(_longest(room, d_room), _longest(price, d_price))
-            shrink = np.vdot(room + step * d_room, price + step * d_price) / gap
-            target = shrink**3 * gap / room.size - d_room * d_price
-        room, price, theta = room + step * d_room, price + step * d_price, theta + step * d_theta
+            barrier_gradient = gradient + target / slack @ _SIDES
+            d_theta = linalg.lu_solve(factor, by_row(D * barrier_gradient) @ Psi + residual)
+            d_slack = np.outer(D * (barrier_gradient - (Psi @ d_theta)[rows]), _SIDES)
+            d_multiplier = (target - multiplier * d_slack) / slack - multiplier
+            step = min(_longest(slack, d_slack), _longest(multiplier, d_multiplier))
+            next_slack, next_multiplier = slack + step * d_slack, multiplier + step * d_multiplier
+            centring = (np.vdot(next_slack, next_multiplier) / gap) ** 3
+            target = centring * gap / slack.size - d_slack * d_multiplier
+        slack, multiplier, theta = next_slack, next_multiplier, theta + step * d_theta
     else:
         warn(
             f"The interior-point method stopped with a gap of {error:.2g} (tolerance {tol:.2g}). "

@@ -1,7 +1,7 @@
 r"""Stochastic gradient descent for a linear classifier with hinges and a linear term.
 
-.. math:: \min_{w, c} \; \tfrac12 \|w\|^2 + \sum_i \text{up}_i [1 - f_i]_+
-          + \text{down}_i [1 + f_i]_+ + \text{tilt}_i f_i, \qquad f_i = w^\top (x_i - \mu) + c
+.. math:: \min_{w, c} \; \tfrac12 \|w\|^2 + \sum_i C^+_i [1 - f_i]_+
+          + C^-_i [1 + f_i]_+ + s_i f_i, \qquad f_i = w^\top (x_i - \mu) + c
 
 The step is multiplied by a diagonal :math:`P \ge I`, so that narrow columns keep up with wide ones.
 It costs the row's non-zero entries: the rows are never centred and the weights seldom shrunk,
@@ -14,50 +14,39 @@ import numpy as np
 from numba.extending import overload
 from numba.types import BaseTuple
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
-from transduct._warn import warn
 from transduct.blocks.distances import ROUNDING, column_means, squared_norms
-from transduct.blocks.losses import hinge
 
+#: The first run of epochs takes about this many steps, so that two runs seldom agree by chance.
 _LEAST_UPDATES = 20_000
 
 
-class Schedule(NamedTuple):
-    """The step's size times the number of rows (``None`` to choose it), and when to stop."""
+class Losses(NamedTuple):
+    """Each row's costs :math:`C^+` and :math:`C^-`, and its slope :math:`s`."""
 
-    learning_rate: float | None
-    max_epochs: int
-    tol: float
-    stream: np.random.RandomState
-    project: bool
-    single_pass: bool
+    C_plus: Array
+    C_minus: Array
+    slope: Array
 
 
-def column_boosts(X: Matrix, total_cost: float) -> Array:
+class Point(NamedTuple):
+    """The weights ``w`` and offset ``c``, with their ``objective`` and their outputs ``f``."""
+
+    objective: float
+    w: Array
+    c: float
+    f: Array
+
+
+def preconditioner(X: Matrix, total_cost: float) -> Array:
     """Return P: each column's curvature is raised to at least a ninth of the largest."""
     moments = squared_norms(X.T) / X.shape[0]
     variances = moments - column_means(X) ** 2
     curvatures = 1 + total_cost * np.maximum(variances, 0)
-    boosts = np.maximum(curvatures.max() / (9 * curvatures), 1)
-    return np.where(variances > ROUNDING * moments, boosts, 1.0)
-
-
-class Rows:
-    """Rows ``X`` and the ``mean`` of some, with what every descent on them reuses."""
-
-    def __init__(self, X: Matrix, averaged: Array, total_cost: float) -> None:
-        self.X, self.mean = X, X.T @ (averaged / averaged.sum())
-        self.boosts = P = column_boosts(X, total_cost)
-        self.along_mean = X @ (P * self.mean)
-        lengths = X.multiply(X) @ P if sparse.issparse(X) else np.einsum("ij,ij,j->i", X, X, P)
-        self.radii = np.maximum(lengths - 2 * self.along_mean + self.mean @ (P * self.mean), 0)
-        # The ridge beyond the uniform part costs a pass over all columns, so it comes in lumps.
-        self.lump = 16 * X.shape[0] * X.shape[1] // max(X.size, 1) if P.max() > 1 else 0
-        self.raw = (X.indptr, X.indices, X.data) if sparse.issparse(X) else X
-        self.n_updates = 0
+    P = np.maximum(curvatures.max() / (9 * curvatures), 1)
+    return np.where(variances > ROUNDING * moments, P, 1.0)
 
 
 def _entries(X: Any, i: int) -> Any:
@@ -89,7 +78,7 @@ def _descend(
     terms: Array,
     mean: Array,
     P: Array,
-    lump: int,
+    shrink_every: int,
     w: Array,
     c: float,
     c_rate: float,
@@ -98,7 +87,10 @@ def _descend(
     first_step: float,
     rng: Any,
 ) -> tuple[Array, float]:
-    """Visit ``rows`` in a new order in each epoch, while the step falls linearly to 0."""
+    """Visit ``rows`` in a new order in each epoch, while the step falls linearly to 0.
+
+    A row of ``terms`` holds that row's two costs, its slope, and its product with ``P * mean``.
+    """
     v, sigma, kappa = w.copy(), 1.0, 0.0
     v_mean, mean_mean = v @ mean, mean @ (P * mean)
     n, eta, waited = len(rows), first_step, 0
@@ -107,14 +99,14 @@ def _descend(
             j = int(rng.random() * (k + 1))
             rows[k], rows[j] = rows[j], rows[k]
         for i in rows:
-            up, down, tilt, x_mean = terms[i, 0], terms[i, 1], terms[i, 2], terms[i, 3]
+            C_plus, C_minus, slope, x_mean = terms[i, 0], terms[i, 1], terms[i, 2], terms[i, 3]
             first, last = _entries(X, i)
             v_x = 0.0
             for k in range(first, last):
                 column, value = _entry(X, i, k)
                 v_x += v[column] * value
             f = sigma * (v_x - v_mean - kappa * (x_mean - mean_mean)) + c
-            g = n * (up * (f < 1) - down * (f > -1) - tilt)
+            g = n * (C_plus * (f < 1) - C_minus * (f > -1) - slope)
             sigma *= 1 - eta
             if g != 0:
                 move = eta * g / sigma
@@ -124,66 +116,83 @@ def _descend(
                 v_mean += move * x_mean
                 kappa += move
                 c += eta * g * c_rate
-            if (waited := waited + 1) == lump:
+            if (waited := waited + 1) == shrink_every:
                 for j in range(len(v)):
-                    v[j] = (v[j] - kappa * P[j] * mean[j]) / (1 + lump * eta * (P[j] - 1))
+                    v[j] = (v[j] - kappa * P[j] * mean[j]) / (1 + waited * eta * (P[j] - 1))
                 v_mean, kappa, waited = v @ mean, 0.0, 0
             eta -= first_step / (n * n_epochs)
     return sigma * (v - kappa * P * mean), c
 
 
-def warn_of_epochs(schedule: Schedule, gain: float) -> None:
-    """Say that SGD ran out of epochs."""
-    warn(
-        f"SGD was still changing its objective by {gain:.2g} after {schedule.max_epochs} epochs. "
-        "Standardise X, lower C or raise max_epochs.",
-        ConvergenceWarning,
-    )
+class SGD:
+    """Descents on the rows ``X``, centred on the mean of those in the mask ``centred_on``.
 
-
-def sgd(
-    data: Rows,
-    up: Array,
-    down: Array,
-    tilt: Array,
-    w: Array,
-    c: float,
-    free: bool,
-    schedule: Schedule,
-    warn: bool = True,
-) -> tuple[Array, float, Array]:
-    """Return the best ``w`` and ``c`` found from this start, and their outputs ``f``.
-
-    The offset ``c`` moves only if it is ``free``. Each run of epochs is twice as long as the last,
-    until one changes the objective by less than ``tol`` times its value at zero.
+    ``learning_rate`` is the first step times the number of rows, or ``None`` to follow the data.
     """
 
-    def evaluate(w: Array, c: float) -> tuple[float, Array, float, Array]:
-        f = data.X @ w + (c - data.mean @ w)
-        return w @ w / 2 + up @ hinge(f) + down @ hinge(-f) + tilt @ f, w, c, f
+    def __init__(
+        self,
+        X: Matrix,
+        centred_on: Array,
+        total_cost: float,
+        learning_rate: float | None,
+        stream: np.random.RandomState,
+    ) -> None:
+        self.X, self.mean = X, X.T @ (centred_on / centred_on.sum())
+        self.P = P = preconditioner(X, total_cost)
+        self.along_mean = X @ (P * self.mean)
+        lengths = X.multiply(X) @ P if sparse.issparse(X) else np.einsum("ij,ij,j->i", X, X, P)
+        self.squared_radii = (lengths - 2 * self.along_mean + self.mean @ (P * self.mean)).clip(0)
+        # Shrinking by P - I takes a pass over all columns. Done this seldom, it adds a sixteenth.
+        self.shrink_every = 16 * X.shape[0] * X.shape[1] // max(X.size, 1) if P.max() > 1 else 0
+        self.learning_rate, self.stream, self.n_updates = learning_rate, stream, 0
 
-    cost, terms = np.maximum(up, down), np.column_stack([up, down, tilt, data.along_mean])
-    rows = np.flatnonzero(cost)
-    n, radius = len(rows), np.sqrt(data.radii[rows].mean()) or 1.0
-    gradient = np.sqrt(n * cost**2 @ data.radii) or 1.0  # its root mean square length, at most
-    rng = np.random.default_rng(schedule.stream.randint(2**31))
-    best = last = evaluate(w, c)
-    left, n_epochs = schedule.max_epochs, int(np.clip(_LEAST_UPDATES // n, 2, 40))
-    while left:
-        n_epochs = left if left < 3 * n_epochs else n_epochs
-        # The usual distance / (gradient sqrt(T)), capped where the start is forgotten anyway.
-        distance, T = max(np.linalg.norm(best[1] / np.sqrt(data.boosts)), 10 / radius), n * n_epochs
-        step = (schedule.learning_rate or 0) / n or distance / (gradient * np.sqrt(T))
-        w, c = _descend(
-            *(data.raw, terms, data.mean, data.boosts, data.lump, best[1], float(best[2])),
-            *(free * radius**2 / 10, rows, n_epochs, min(step, 10 / T, 0.5), rng),
-        )
-        data.n_updates += T
-        previous, last = last, evaluate(w, c)
-        best, change = min(best, last, key=lambda found: found[0]), abs(previous[0] - last[0])
-        if change <= schedule.tol * (up + down).sum():
-            return best[1:]
-        left, n_epochs = left - n_epochs, 2 * n_epochs
-    if warn:
-        warn_of_epochs(schedule, change)
-    return best[1:]
+    def minimize(
+        self, losses: Losses, w: Array, c: float, free: bool, max_epochs: int, tol: float
+    ) -> tuple[Point, float]:
+        """Return the best point found from this start. The offset moves only if it is ``free``.
+
+        Each run of epochs is twice as long as the last, until one changes the objective by less
+        than ``tol`` times its value at zero. The second result is then 0. If the epochs run out
+        first, it is the last run's change.
+        """
+        X, terms = self.X, np.column_stack([*losses, self.along_mean])
+        cost = np.maximum(losses.C_plus, losses.C_minus)
+        rows = np.flatnonzero(cost)
+        n, radius = len(rows), np.sqrt(self.squared_radii[rows].mean()) or 1.0
+        gradient = np.sqrt(n * cost**2 @ self.squared_radii) or 1.0  # a bound on its typical length
+        rng = np.random.default_rng(self.stream.randint(2**31))
+        best = last = self._evaluate(losses, w, c)
+        left, n_epochs = max_epochs, int(np.clip(_LEAST_UPDATES // n, 2, 40))
+        while left:
+            n_epochs = left if left < 3 * n_epochs else n_epochs
+            # The usual distance / (gradient sqrt(T)), capped where the start is forgotten anyway.
+            distance, T = max(np.linalg.norm(best.w / np.sqrt(self.P)), 10 / radius), n * n_epochs
+            step = (self.learning_rate or 0) / n or distance / (gradient * np.sqrt(T))
+            w, c = _descend(
+                (X.indptr, X.indices, X.data) if sparse.issparse(X) else X,
+                terms,
+                self.mean,
+                self.P,
+                self.shrink_every,
+                best.w,
+                float(best.c),
+                c_rate=radius**2 / 10 if free else 0.0,
+                rows=rows,
+                n_epochs=n_epochs,
+                first_step=min(step, 10 / T, 0.5),
+                rng=rng,
+            )
+            self.n_updates += T
+            previous, last = last, self._evaluate(losses, w, c)
+            best = last if last.objective < best.objective else best
+            change = abs(previous.objective - last.objective)
+            if change <= tol * (losses.C_plus + losses.C_minus).sum():
+                return best, 0.0
+            left, n_epochs = left - n_epochs, 2 * n_epochs
+        return best, change
+
+    def _evaluate(self, losses: Losses, w: Array, c: float) -> Point:
+        f = self.X @ w + (c - self.mean @ w)
+        hinges = losses.C_plus @ np.maximum(0, 1 - f) + losses.C_minus @ np.maximum(0, 1 + f)
+        return Point(w @ w / 2 + hinges + losses.slope @ f, w, c, f)

@@ -1,17 +1,16 @@
-"""The equations of Singla, Ghosh and Shukla (2021), reconstructed from the paper's prose.
+r"""The equations of Singla, Ghosh and Shukla (2021), reconstructed from the paper's prose.
 
-A *row* is a row of ``X``. A *sample* is a row with a sign: a labelled row gives one sample, and an
-unlabelled row gives two.
+A *row* is one of the n rows of ``X``. A *sample* is a row with a sign y: each of the l labelled
+rows gives one sample, and each of the u unlabelled rows gives two. A sample's *margin* is z = y f,
+where f is the classifier's output. The hinge that bends at t is :math:`H_t(z) = \max(0, t - z)`.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from transduct._types import Array
-from transduct.blocks.losses import hinge
-from transduct.solvers.dual import Dual
+from transduct._types import Array, Matrix
 
 
 class Loss(NamedTuple):
@@ -20,13 +19,13 @@ class Loss(NamedTuple):
     The fields are numbers, or arrays that give each sample a loss of its own.
     """
 
-    p: Any
-    q: Any
-    t: Any
-    r: Any
+    p: float | Array
+    q: float | Array
+    t: float | Array
+    r: float | Array
 
     def __call__(self, z: Array) -> Array:
-        return self.p * hinge(z) - self.q * hinge(z, self.t) + self.r
+        return self.p * np.maximum(0, 1 - z) - self.q * np.maximum(0, self.t - z) + self.r
 
 
 #: The SVM's loss, which has no concave part.
@@ -80,17 +79,32 @@ class Problem:
         return self.y * f[self.rows]
 
 
-class Iterate(NamedTuple):
-    """A classifier, with its value ``f`` on every row and the squared length of its weights.
+class Plane(NamedTuple):
+    r"""The linear classifier :math:`f = Xw + b`, with its output ``f`` on every row."""
 
-    ``coef`` is :math:`w` or, if it came from the dual variables ``a``, a weight for each row.
-    """
-
-    coef: Array
+    w: Array
     b: float
     f: Array
-    squared_norm: float
-    a: Any = None
+
+    @property
+    def squared_norm(self) -> float:
+        return float(self.w @ self.w)
+
+
+class KernelSum(NamedTuple):
+    r"""The classifier :math:`f = Kc + b`. Its w is the rows' feature vectors, weighted by ``c``."""
+
+    c: Array
+    b: float
+    f: Array
+
+    @property
+    def squared_norm(self) -> float:
+        return float(self.c @ (self.f - self.b))
+
+
+#: The paper's :math:`\theta = (w, b)`, in either form.
+Theta = Plane | KernelSum
 
 
 def pose(
@@ -118,7 +132,7 @@ def pose(
     )
 
 
-def objective(problem: Problem, theta: Iterate) -> float:
+def objective(problem: Problem, theta: Theta) -> float:
     r"""Return the objective, equation (7).
 
     .. math:: J = \tfrac12\|w\|^2 + \sum_i C_i\, \text{loss}_i(z_i)
@@ -134,45 +148,61 @@ def tangent(problem: Problem, f: Array) -> Array:
     return problem.loss.q * problem.C * (problem.margins(f) < problem.loss.t)
 
 
-def convex_bound(problem: Problem, beta: Array, theta: Iterate) -> float:
+def convex_bound(problem: Problem, beta: Array, theta: Theta) -> float:
     r"""Return what a round minimises, equation (13). Up to a constant it lies above :math:`J`.
 
     .. math:: \tfrac12\|w\|^2 + \sum_i p_i C_i H_1(z_i) + \sum_i \beta_i z_i
     """
     z = problem.margins(theta.f)
-    return float(theta.squared_norm / 2 + (problem.loss.p * problem.C) @ hinge(z) + beta @ z)
+    convex_part = (problem.loss.p * problem.C) @ np.maximum(0, 1 - z)
+    return float(theta.squared_norm / 2 + convex_part + beta @ z)
 
 
-def dual_problem(problem: Problem, beta: Array, K: Any) -> Dual:
-    r"""Pose the dual of the convex bound, equation (25).
+def dual_problem(problem: Problem, beta: Array) -> tuple[Array, Array, Array]:
+    r"""Return :math:`\zeta` and the bounds on a in the dual of the convex bound, equation (25).
 
-    .. math:: \max_a \zeta^\top a - \tfrac12 a^\top K a, \quad \mathbf 1^\top a = 0, \quad
-              -\beta_i \le y_i a_i \le p_i C_i - \beta_i, \quad a_0 \text{ free}
+    .. math:: \max_a \zeta^\top a - \tfrac12 a^\top G a, \quad \mathbf 1^\top a = 0, \quad
+              -\beta_i \le y_i a_i \le p_i C_i - \beta_i
 
-    Row 0 of ``K`` belongs to the mean unlabelled feature vector, and row ``j + 1`` to row ``j`` of
-    ``X``. With no unlabelled rows there is no balance to keep, and :math:`a_0` is held at 0.
+    Besides a variable for each sample there is :math:`a_0`, the multiplier of the balance
+    constraint. It is free, unless there are no unlabelled rows: then it is held at 0.
     """
     y, low, high = problem.y, -beta, problem.loss.p * problem.C - beta
-    free = np.inf if len(problem.unlabeled) else 0.0
-    return Dual(
-        K,
-        zeta=np.append(problem.balance, y),
-        lower=np.append(-free, np.where(y > 0, low, -high)),
-        upper=np.append(free, np.where(y > 0, high, -low)),
-        index=np.append(0, problem.rows + 1),
-    )
+    limit = np.inf if len(problem.unlabeled) else 0.0
+    zeta = np.append(problem.balance, y)
+    lower = np.append(-limit, np.where(y > 0, low, -high))
+    upper = np.append(limit, np.where(y > 0, high, -low))
+    return zeta, lower, upper
 
 
-def from_dual(problem: Problem, dual: Dual, a: Array, b: float) -> Iterate:
-    """Return :math:`f = Ka + b`. The balance constraint, if there is one, decides :math:`b`."""
-    weights = dual.by_row(a)
-    Ka, coef = dual.K @ weights, weights[1:].copy()
-    if np.isinf(dual.upper[0]):
-        b = problem.balance - Ka[0]
-        coef[problem.unlabeled] += a[0] / len(problem.unlabeled)
-    return Iterate(coef, b, Ka[1:] + b, weights @ Ka, a)
+def sample_kernel(problem: Problem, K: Array) -> Array:
+    """Return G of equation (25), the kernel between samples, given the kernel ``K`` between rows.
+
+    The paper's extra sample 0 is the mean feature vector of the unlabelled rows.
+    """
+    u, rows = max(len(problem.unlabeled), 1), problem.rows
+    with_mean = K[:, problem.unlabeled].sum(axis=1) / u
+    corner, border = with_mean[problem.unlabeled].sum() / u, with_mean[rows]
+    return np.block([[corner, border], [border[:, None], K[np.ix_(rows, rows)]]])
 
 
-def from_primal(X: Any, w: Array, b: float) -> Iterate:
-    r"""Return :math:`f = Xw + b`."""
-    return Iterate(w, b, X @ w + b, float(w @ w))
+def row_weights(problem: Problem, a: Array) -> Array:
+    """Return c, which adds up the dual variables by row. The unlabelled rows share ``a[0]``."""
+    c = np.bincount(problem.rows, a[1:])
+    c[problem.unlabeled] += a[0] / max(len(problem.unlabeled), 1)
+    return c
+
+
+def bias(problem: Problem, outputs: Array, multiplier: float) -> float:
+    """Return the b for which ``outputs + b`` meets the balance constraint, equation (4).
+
+    With no unlabelled rows it is the ``multiplier`` of the dual's equality, as in the SVM.
+    """
+    if not len(problem.unlabeled):
+        return multiplier
+    return problem.balance - float(outputs[problem.unlabeled].mean())
+
+
+def plane(X: Matrix, w: Array, b: float) -> Plane:
+    """Return the linear classifier with these weights on the rows ``X``."""
+    return Plane(w, b, X @ w + b)

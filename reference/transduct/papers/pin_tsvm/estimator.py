@@ -1,6 +1,6 @@
 """Algorithms 1 to 4 of Singla, Ghosh and Shukla (2021)."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -11,71 +11,61 @@ from transduct._warn import warn
 from transduct.base import Classifier, fitting
 from transduct.blocks.distances import squared_distances
 from transduct.blocks.kernels import Kernel, make_kernel
-from transduct.blocks.labels import one_against_rest
-from transduct.blocks.shares import class_shares
+from transduct.blocks.shares import class_shares, corrective_shift, shift_to_share
 from transduct.inputs import TrainingSet
 from transduct.papers.pin_tsvm import equations as eq
-from transduct.papers.pin_tsvm.fast import FastDual, FastPrimal, LowRankDual
-from transduct.papers.pin_tsvm.gram import bordered_gram
-from transduct.papers.pin_tsvm.literal import LiteralDual, LiteralPrimal
+from transduct.papers.pin_tsvm import fast
+from transduct.papers.pin_tsvm.literal import LiteralPrimalRoute, LiteralRoute, Schedule
 from transduct.parameters import COUNT, FLAG, POSITIVE, POSITIVES, between, one_of
 from transduct.scale.memory import dense
-from transduct.solvers.sgd import Rows, Schedule
 
 #: The last round may lower the objective by this share of it without a warning.
 _STILL_FALLING = 0.01
-#: Up to here SMO is quick even on a kernel of low rank.
-_FEW_ROWS = 200
+
+#: A route keeps to one form of the classifier.
+Theta = TypeVar("Theta", eq.Plane, eq.KernelSum)
 
 
-def cccp(
-    problem: eq.Problem, steps: Any, theta: eq.Iterate, max_iter: int
-) -> tuple[eq.Iterate, list[float], bool]:
-    """Run the concave-convex procedure, Algorithm 1, from the classifier ``theta``.
+class Route(Protocol[Theta]):
+    """The steps that need a solver. Algorithms 2, 3 and 4 are Algorithm 1 with different routes."""
 
-    Returns the last classifier, the objective after each round, and whether it has settled.
+    #: The steps of SGD taken so far.
+    n_updates: int
+
+    def train_svm(self, problem: eq.Problem) -> Theta:
+        """Return the SVM of the labelled rows."""
+
+    def minimize_bound(self, problem: eq.Problem, beta: Array, theta: Theta) -> Theta:
+        """Minimise the bound (13) with the slopes ``beta``, perhaps starting at ``theta``."""
+
+    def has_settled(self, old: Theta, new: Theta, same_beta: bool) -> bool:
+        """Say whether the round that led from ``old`` to ``new`` should be the last."""
+
+
+class Result(NamedTuple):
+    """The last classifier, the objective after each round, and whether the rounds have settled."""
+
+    theta: eq.Theta
+    history: list[float]
+    settled: bool
+
+
+def algorithm_1(route: Route[Theta], problem: eq.Problem, theta: Theta, T: int) -> Result:
+    """Run at most ``T`` rounds of the concave-convex procedure (CCCP), from the SVM ``theta``.
+
+    The comments give the lines of Algorithm 3, which spells the procedure out. Its line 2, which
+    trains the SVM, is ``route.train_svm(problem)``.
     """
-    history, beta = [], eq.tangent(problem, theta.f)
-    for _ in range(max_iter):
-        before, theta = theta, steps.minimize(problem, beta, theta)
+    history = []
+    beta = eq.tangent(problem, theta.f)  # line 4
+    for _ in range(T):  # line 5
+        old_theta, old_beta = theta, beta
+        theta = route.minimize_bound(problem, beta, theta)  # lines 7 to 10
+        beta = eq.tangent(problem, theta.f)  # line 12
         history.append(eq.objective(problem, theta))
-        old_beta, beta = beta, eq.tangent(problem, theta.f)
-        if steps.settled(before, theta, np.array_equal(beta, old_beta)):
-            return theta, history, True
-    return theta, history, False
-
-
-def neighboring_classes_gamma(X: Matrix, y: Array) -> float:
-    """Return one over the typical squared distance between a class and its nearest neighbour.
-
-    The labelled rows are ``X``, and their class numbers ``y``.
-    """
-    members = y[:, None] == np.arange(y.max() + 1)
-    means = (X.T @ (members / members.sum(axis=0))).T
-    within = squared_distances(X, means)[members].mean()
-    between = np.sort(squared_distances(means), axis=1)[:, 1]
-    return float(1 / (within + np.median(between) or np.inf))
-
-
-def shift_to_share(f: Array, share: float) -> float:
-    """Return the change of bias after which the outputs ``f`` have this share of positives."""
-    n_negative = len(f) - round(share * len(f))
-    edges = np.concatenate([[f.min() - 1], np.sort(f), [f.max() + 1]])
-    return -float(edges[n_negative] + edges[n_negative + 1]) / 2
-
-
-def corrective_shift(f: Array, f_svm: Array, share: float) -> float:
-    """Return a change of bias for unlabelled outputs ``f`` that have too many of one sign.
-
-    Equation (4) holds only the mean of ``f``, which skewed outputs can meet with most rows on one
-    side. A share of positives clearly beyond both the expected ``share`` and the supervised SVM's
-    is moved to the nearer of the two. Only rows close to the boundary may change sides.
-    """
-    found = np.mean(f > 0)
-    plausible = np.clip(found, *sorted([share, np.mean(f_svm > 0)]))
-    if abs(found - plausible) <= 1 / np.sqrt(len(f)):  # two standard errors of a share, at most
-        return 0.0
-    return float(np.clip(shift_to_share(f, plausible), eq.RAMP_POINT, -eq.RAMP_POINT))
+        if route.has_settled(old_theta, theta, np.array_equal(beta, old_beta)):  # line 13
+            return Result(theta, history, settled=True)
+    return Result(theta, history, settled=False)
 
 
 class ConcaveConvexSVM(Classifier):
@@ -113,31 +103,61 @@ class ConcaveConvexSVM(Classifier):
         ``intercept_``) can take the place of that SVM.
         """
         data = self._read(X, y, sample_domain)
-        steps, signs = self._steps(data), one_against_rest(data.y, data.n_classes).T
-        starts = self._given_starts(data.X, len(signs), coef_init, intercept_init)
+        kernel = self._make_kernel(data)
+        route = self._route(kernel, data)
         l, u = data.labeled.sum(), (~data.labeled).sum()
         self.C_star_ = self.C * l / max(l, u) if self.C_star == "auto" else self.C_star
+        self.class_shares_ = self._class_shares(data, kernel)
 
-        self.class_shares_ = self._class_shares(data)
-        shares = self.class_shares_[-len(signs) :]
-
-        fits = []
-        for column, share, given in zip(signs, shares, starts, strict=True):
-            problem = eq.pose(column, self.C, self.C_star_, *self._losses(), share)
-            start = given or steps.start(problem)
-            theta, history, done = cccp(problem, steps, start, self.max_iter)
+        # Two classes make one problem. More make one for each class, against the rest.
+        positives = range(data.n_classes) if data.n_classes > 2 else [1]
+        starts = self._given_starts(data.X, len(positives), coef_init, intercept_init)
+        results = []
+        for positive, given in zip(positives, starts, strict=True):
+            signs = np.where(data.labeled, np.where(data.y == positive, 1, -1), 0)
+            share = self.class_shares_[positive]
+            problem = eq.pose(signs, self.C, self.C_star_, *self._losses(), share)
+            start = given or route.train_svm(problem)
+            theta, history, settled = algorithm_1(route, problem, start, self.max_iter)
             if u and data.n_classes == 2 and not given:
-                shift = self._bias_shift(theta.f[column == 0], start.f[column == 0], share)
+                shift = self._bias_shift(theta.f[signs == 0], start.f[signs == 0], share)
                 theta = theta._replace(b=theta.b + shift, f=theta.f + shift)
-            fits.append((theta, history, done))
-        thetas, histories, settled = zip(*fits, strict=True)
+            results.append(Result(theta, history, settled))
 
-        self._keep_classifier(data.X, thetas)
-        self._keep_history(histories, settled)
-        self.n_updates_ = steps.data.n_updates if self.formulation == "primal" else 0
-        return self._finish(data, np.column_stack([theta.f for theta in thetas]))
+        self._keep_classifier(kernel, data.X, [result.theta for result in results])
+        self._keep_history([r.history for r in results], all(r.settled for r in results))
+        self.n_updates_ = route.n_updates
+        return self._finish(data, np.column_stack([result.theta.f for result in results]))
 
-    def _class_shares(self, data: TrainingSet) -> Array:
+    def _route(self, kernel: Kernel, data: TrainingSet) -> Route[Any]:
+        """Return the solvers that all classes share."""
+        if self.formulation == "dual":
+            gap = self.tol / 1000  # equation (12) jumps, so it needs more exact margins than an SVM
+            if self.solver == "literal":
+                return LiteralRoute(kernel, data.X, data.labeled, gap)
+            return fast.dual_route(kernel, data.X, data.labeled, gap)
+        rate = None if self.learning_rate == "auto" else self.learning_rate
+        stream = check_random_state(self.random_state)
+        schedule = Schedule(rate, self.max_epochs, self.tol, self.project, self.single_pass, stream)
+        if self.solver == "literal":
+            return LiteralPrimalRoute(dense(data.X), schedule)
+        return fast.FastPrimalRoute(data.X, data.labeled, self.C, schedule)
+
+    def _make_kernel(self, data: TrainingSet) -> Kernel:
+        if self.formulation == "primal":
+            if self.kernel not in ("auto", "linear"):
+                raise ValueError(
+                    f'The primal is linear. For kernel={self.kernel!r}, use formulation="dual".'
+                )
+            return Kernel("linear")
+        name = "rbf" if self.kernel == "auto" else self.kernel
+        kernel = make_kernel(data.X, name, "scale" if self.gamma == "auto" else self.gamma)
+        if name == "rbf" and self.gamma == "auto" and data.n_classes > 2:
+            narrower = neighboring_classes_gamma(data.X[data.labeled], data.y[data.labeled])
+            return Kernel("rbf", max(kernel.gamma, narrower))
+        return kernel
+
+    def _class_shares(self, data: TrainingSet, kernel: Kernel) -> Array:
         """Return the share that each class is taken to have among the unlabelled rows."""
         if not isinstance(self.class_shares, str):
             stated = np.array(self.class_shares, dtype=float)
@@ -149,70 +169,40 @@ class ConcaveConvexSVM(Classifier):
                 )
             return shares / shares.sum()
         if self.class_shares == "auto":
-            return class_shares(self._kernel or Kernel("precomputed"), data.X, data.y)
+            return class_shares(kernel, data.X, data.y)
         return np.bincount(data.y[data.labeled]) / data.labeled.sum()
 
     def _bias_shift(self, f: Array, f_svm: Array, share: float) -> float:
         """Return what to add to the bias of two classes, given the unlabelled rows' outputs."""
         if not isinstance(self.class_shares, str):
             return shift_to_share(f, share)
-        return corrective_shift(f, f_svm, share) if self.class_shares == "auto" else 0.0
+        if (
+            self.class_shares == "auto"
+        ):  # the ramp loss is indifferent to rows this near the boundary
+            return corrective_shift(f, f_svm, share, limit=-eq.RAMP_POINT)
+        return 0.0
 
-    def _make_kernel(self, data: TrainingSet, name: str) -> Kernel:
-        kernel = make_kernel(data.X, name, "scale" if self.gamma == "auto" else self.gamma)
-        if name == "rbf" and self.gamma == "auto" and data.n_classes > 2:
-            narrower = neighboring_classes_gamma(data.X[data.labeled], data.y[data.labeled])
-            return Kernel("rbf", max(kernel.gamma, narrower))
-        return kernel
-
-    def _steps(self, data: TrainingSet) -> Any:
-        """Prepare what all classes share: the kernel matrix in the dual, the rows in the primal."""
-        literal, primal = self.solver == "literal", self.formulation == "primal"
-        name = ("linear" if primal else "rbf") if self.kernel == "auto" else self.kernel
-        if primal and name != "linear":
-            raise ValueError(f'The primal is linear. For kernel={name!r}, use formulation="dual".')
-        self._kernel = None if name == "precomputed" else self._make_kernel(data, name)
-        if not primal:
-            (n, d), gap = data.X.shape, self.tol / 1000
-            if name == "linear" and not literal and n > max(_FEW_ROWS, 4 * d):
-                return LowRankDual(data.X, ~data.labeled, gap)
-            K = bordered_gram(self._kernel, data.X, ~data.labeled, stored=literal)
-            return (LiteralDual if literal else FastDual)(
-                K, gap if isinstance(K, np.ndarray) else self.tol
-            )
-        rate = None if self.learning_rate == "auto" else self.learning_rate
-        stream = check_random_state(self.random_state)
-        averaged = data.labeled if data.labeled.all() else ~data.labeled
-        rows = Rows(dense(data.X) if literal else data.X, averaged, self.C * data.labeled.sum())
-        schedule = Schedule(
-            rate, self.max_epochs, float(self.tol), stream, self.project, self.single_pass
-        )
-        return (LiteralPrimal if literal else FastPrimal)(rows, schedule)
-
-    def _given_starts(self, X: Matrix, k: int, coef: Any, intercept: Any) -> list[Any]:
+    def _given_starts(self, X: Matrix, k: int, coef: Any, intercept: Any) -> list[eq.Plane | None]:
         if coef is None:
             return [None] * k
         W = np.array(coef, dtype=float, ndmin=2, order="C")
         if self.formulation != "primal" or W.shape != (k, X.shape[1]):
             raise ValueError(f'coef_init needs formulation="primal" and shape {(k, X.shape[1])}.')
         biases = np.broadcast_to(intercept, k).astype(float)
-        return [eq.from_primal(X, w, b) for w, b in zip(W, biases, strict=True)]
+        return [eq.plane(X, w, b) for w, b in zip(W, biases, strict=True)]
 
-    def _keep_classifier(self, X: Matrix, thetas: tuple[eq.Iterate, ...]) -> None:
-        A = np.column_stack([theta.coef for theta in thetas])
+    def _keep_classifier(self, kernel: Kernel, X: Matrix, thetas: list[Any]) -> None:
         self.intercept_ = np.array([theta.b for theta in thetas])
-        for name in ("coef_", "support_", "dual_coef_"):  # an earlier fit's may not apply
-            self.__dict__.pop(name, None)
-        if self._kernel is not None and self._kernel.name == "linear":
-            self.coef_ = (A if thetas[0].a is None else X.T @ A).T
+        if kernel.name == "linear":
+            self.coef_ = np.array([t.w if isinstance(t, eq.Plane) else X.T @ t.c for t in thetas])
         else:
-            self.support_ = np.flatnonzero(A.any(axis=1))
-            self.dual_coef_ = A[self.support_]
-            self._vectors = None if self._kernel is None else X[self.support_]
+            weights = np.column_stack([theta.c for theta in thetas])
+            self._expansion = kernel.expansion(X, weights, self.intercept_)
+            self.support_, self.dual_coef_ = self._expansion.support, self._expansion.a
 
-    def _keep_history(self, histories: tuple[list[float], ...], settled: tuple[bool, ...]) -> None:
-        self.n_iter_, self.converged_ = max(map(len, histories)), all(settled)
-        J = np.sum([h + h[-1:] * (self.n_iter_ - len(h)) for h in histories], axis=0)
+    def _keep_history(self, histories: list[list[float]], settled: bool) -> None:
+        self.n_iter_, self.converged_ = max(map(len, histories)), settled
+        J = np.sum([np.pad(h, (0, self.n_iter_ - len(h)), mode="edge") for h in histories], axis=0)
         self.objective_history_, self.objective_ = J, float(J[-1])
         fall = J[-2] / J[-1] - 1 if self.n_iter_ > 1 else np.inf
         if not self.converged_ and fall > _STILL_FALLING:
@@ -223,11 +213,19 @@ class ConcaveConvexSVM(Classifier):
             )
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        if self._kernel is None:
-            return X[:, self.support_] @ self.dual_coef_ + self.intercept_
-        if self._kernel.name == "linear":
-            return X @ self.coef_.T + self.intercept_
-        return self._kernel.expansion(self._vectors, self.dual_coef_)(X) + self.intercept_
+        return X @ self.coef_.T + self.intercept_ if hasattr(self, "coef_") else self._expansion(X)
+
+
+def neighboring_classes_gamma(X: Matrix, y: Array) -> float:
+    """Return one over the typical squared distance between a class and its nearest neighbour.
+
+    The labelled rows are ``X``, and their class numbers ``y``.
+    """
+    members = y[:, None] == np.arange(y.max() + 1)
+    means = (X.T @ (members / members.sum(axis=0))).T
+    within = squared_distances(X, means)[members].mean()
+    between = np.sort(squared_distances(means), axis=1)[:, 1]
+    return float(1 / (within + np.median(between) or np.inf))
 
 
 class PinTSVM(ConcaveConvexSVM):

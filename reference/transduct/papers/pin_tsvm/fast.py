@@ -1,93 +1,137 @@
 """The same steps through their structure: warm-started SMO, low rank, and SGD on centred rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from transduct._types import Array, Matrix
+from transduct.blocks.kernels import Kernel
 from transduct.papers.pin_tsvm import equations as eq
-from transduct.papers.pin_tsvm.literal import LiteralDual
+from transduct.papers.pin_tsvm.gram import bordered_gram
+from transduct.papers.pin_tsvm.literal import Schedule
 from transduct.scale.memory import dense, require_memory
-from transduct.solvers.dual import svm_dual
+from transduct.solvers.dual import Dual, svm_dual
 from transduct.solvers.interior import interior_point
-from transduct.solvers.sgd import Rows, Schedule, sgd
+from transduct.solvers.sgd import SGD, Losses
 from transduct.solvers.smo import smo
 
+#: SMO is slow on a linear kernel once there are this many rows, in all and for each column.
+_MANY_ROWS, _ROWS_PER_COLUMN = 200, 4
+#: A kernel on demand is kept in single precision, so its dual is solved this much less exactly.
+_ON_DEMAND_SLACK = 1000
 
-class FastDual(LiteralDual):
-    """Algorithms 3 and 4 by SMO. A row's two samples share one row of the kernel."""
 
-    def start(self, problem: eq.Problem) -> eq.Iterate:
+def dual_route(kernel: Kernel, X: Matrix, labeled: Array, tol: float) -> "FastRoute | LowRankRoute":
+    """Choose how to solve the dual, from the kernel's rank."""
+    if kernel.name == "linear" and X.shape[0] > max(_MANY_ROWS, _ROWS_PER_COLUMN * X.shape[1]):
+        return LowRankRoute(X, labeled, tol)
+    return FastRoute(kernel, X, labeled, tol)
+
+
+def _dual(problem: eq.Problem, beta: Array, K: Any) -> Dual:
+    """Pose problem (25). Row 0 of ``K`` is the mean's, and a row's two samples share one."""
+    return Dual(K, *eq.dual_problem(problem, beta), index=np.append(0, problem.rows + 1))
+
+
+class FastRoute:
+    """Algorithms 3 and 4 by SMO, each round starting from the last round's variables ``a``."""
+
+    n_updates = 0
+
+    def __init__(self, kernel: Kernel, X: Matrix, labeled: Array, tol: float) -> None:
+        self.K = bordered_gram(kernel, X, ~labeled)
+        self.tol = tol if isinstance(self.K, np.ndarray) else _ON_DEMAND_SLACK * tol
+
+    def train_svm(self, problem: eq.Problem) -> eq.KernelSum:
         """Train an SVM on the labelled rows."""
         l = problem.l
         svm = replace(svm_dual(self.K, problem.y[:l], problem.C[:l]), index=problem.rows[:l] + 1)
-        theta = eq.from_dual(problem, svm, *smo(svm, tol=self.tol))
+        a, b = smo(svm, tol=self.tol)
         # Inside the margin a row's two samples sit at opposite bounds, where they cancel.
-        twins = (problem.y * problem.C)[l:]
-        return theta._replace(a=np.concatenate([[0.0], theta.a, twins]))
+        self.a = np.concatenate([[0.0], a, (problem.y * problem.C)[l:]])
+        weights = svm.by_row(a)
+        return eq.KernelSum(weights[1:], b, (self.K @ weights)[1:] + b)
 
-    def minimize(self, problem: eq.Problem, beta: Array, theta: eq.Iterate) -> eq.Iterate:
-        """Solve problem (25), starting from the last round's variables."""
-        dual = eq.dual_problem(problem, beta, self.K)
-        start = np.clip(theta.a, dual.lower, dual.upper)
+    def minimize_bound(self, problem: eq.Problem, beta: Array, theta: eq.KernelSum) -> eq.KernelSum:
+        """Solve problem (25)."""
+        dual = _dual(problem, beta, self.K)
+        start = np.clip(self.a, dual.lower, dual.upper)
         start[0] = -start[1:].sum()
-        return eq.from_dual(problem, dual, *smo(dual, start, self.tol))
+        self.a, multiplier = smo(dual, start, self.tol)
+        outputs = (self.K @ dual.by_row(self.a))[1:]
+        b = eq.bias(problem, outputs, multiplier)
+        return eq.KernelSum(eq.row_weights(problem, self.a), b, outputs + b)
+
+    def has_settled(self, old: eq.KernelSum, new: eq.KernelSum, same_beta: bool) -> bool:
+        """With the same slopes, the next round would solve the same problem."""
+        return same_beta
 
 
-class LowRankDual(LiteralDual):
+class LowRankRoute:
     """Algorithm 3 for many rows with few columns, which never forms the kernel matrix."""
 
-    def __init__(self, X: Matrix, unlabeled: Array, tol: float) -> None:
+    n_updates = 0
+
+    def __init__(self, X: Matrix, labeled: Array, tol: float) -> None:
         n, d = X.shape
         require_memory(5 * n * d, f"The dual on {n:,} rows", 'Use formulation="primal".')
-        self.Phi = np.vstack([X.T @ unlabeled / max(unlabeled.sum(), 1), dense(X)])
-        self.tol = max(tol / 10, 1e-10)
+        self.Phi = np.vstack([X.T @ ~labeled / max(np.sum(~labeled), 1), dense(X)])
+        self.X, self.tol = self.Phi[1:], max(tol / 10, 1e-10)
 
-    def start(self, problem: eq.Problem) -> eq.Iterate:
+    def train_svm(self, problem: eq.Problem) -> eq.Plane:
         """Train an SVM on the labelled rows."""
-        l, X = problem.l, self.Phi[1:]
-        svm = svm_dual(None, problem.y[:l], problem.C[:l])
-        return eq.from_primal(X, *interior_point(svm, X[problem.rows[:l]], self.tol))
+        svm = svm_dual(None, problem.y[: problem.l], problem.C[: problem.l])
+        return eq.plane(self.X, *interior_point(svm, self.X[problem.rows[: problem.l]], self.tol))
 
-    def minimize(self, problem: eq.Problem, beta: Array, theta: eq.Iterate) -> eq.Iterate:
+    def minimize_bound(self, problem: eq.Problem, beta: Array, theta: eq.Plane) -> eq.Plane:
         """Solve problem (25) afresh."""
-        w, b = interior_point(eq.dual_problem(problem, beta, None), self.Phi, self.tol)
-        b = problem.balance - self.Phi[0] @ w if len(problem.unlabeled) else b
-        return eq.from_primal(self.Phi[1:], w, b)
+        w, multiplier = interior_point(_dual(problem, beta, None), self.Phi, self.tol)
+        return eq.plane(self.X, w, eq.bias(problem, self.X @ w, multiplier))
+
+    def has_settled(self, old: eq.Plane, new: eq.Plane, same_beta: bool) -> bool:
+        """With the same slopes, the next round would solve the same problem."""
+        return same_beta
 
 
-@dataclass
-class FastPrimal:
+class FastPrimalRoute:
     """Algorithm 2. One step takes both samples of an unlabelled row, so their noise cancels."""
 
-    data: Rows
-    schedule: Schedule
+    def __init__(self, X: Matrix, labeled: Array, C: float, schedule: Schedule) -> None:
+        centred_on = labeled if labeled.all() else ~labeled
+        self.sgd = SGD(X, centred_on, C * labeled.sum(), schedule.learning_rate, schedule.stream)
+        self.schedule, self.n_updates = schedule, 0
 
-    def start(self, problem: eq.Problem) -> eq.Iterate:
+    def train_svm(self, problem: eq.Problem) -> eq.Plane:
         """Train a linear SVM on the labelled rows, also by SGD. As a start, it may be rough."""
-        cost = problem.C * (np.arange(len(problem.y)) < problem.l)
-        terms, w = _by_row(problem, cost, 0 * cost), np.zeros(len(self.data.mean))
-        return self._iterate(*sgd(self.data, *terms, w, 0.0, True, self.schedule, warn=False))
+        cost = np.where(np.arange(len(problem.y)) < problem.l, problem.C, 0.0)
+        losses, w = _by_row(problem, cost, np.zeros_like(cost)), np.zeros(len(self.sgd.mean))
+        return self._descend(losses, w, 0.0, free=True, max_epochs=self.schedule.max_epochs)[0]
 
-    def minimize(self, problem: eq.Problem, beta: Array, theta: eq.Iterate) -> eq.Iterate:
-        """Minimise the bound (13). On centred rows, balance just fixes the offset."""
-        free = not (len(problem.unlabeled) and self.schedule.project)
-        offset = theta.b + self.data.mean @ theta.coef if free else problem.balance
-        terms = _by_row(problem, problem.loss.p * problem.C, beta)
-        once = self.schedule.single_pass
-        schedule = self.schedule._replace(max_epochs=1) if once else self.schedule
-        return self._iterate(*sgd(self.data, *terms, theta.coef, offset, free, schedule, not once))
+    def minimize_bound(self, problem: eq.Problem, beta: Array, theta: eq.Plane) -> eq.Plane:
+        """Minimise the bound (13). On centred rows, the balance constraint fixes the offset."""
+        schedule, losses = self.schedule, _by_row(problem, problem.loss.p * problem.C, beta)
+        free = not (schedule.project and len(problem.unlabeled))
+        offset = theta.b + self.sgd.mean @ theta.w if free else problem.balance
+        max_epochs = 1 if schedule.single_pass else schedule.max_epochs
+        theta, change = self._descend(losses, theta.w, offset, free, max_epochs)
+        if change and not schedule.single_pass:
+            schedule.warn_of_epochs(change)
+        return theta
 
-    def settled(self, before: eq.Iterate, after: eq.Iterate, same_beta: bool) -> bool:
+    def has_settled(self, old: eq.Plane, new: eq.Plane, same_beta: bool) -> bool:
         """Stop when the bound is the same, or SGD has found nothing better."""
-        return same_beta or np.array_equal(before.coef, after.coef)
+        return same_beta or np.array_equal(old.w, new.w)
 
-    def _iterate(self, w: Array, offset: float, f: Array) -> eq.Iterate:
-        return eq.Iterate(w, offset - self.data.mean @ w, f, float(w @ w))
+    def _descend(
+        self, losses: Losses, w: Array, offset: float, free: bool, max_epochs: int
+    ) -> tuple[eq.Plane, float]:
+        best, change = self.sgd.minimize(losses, w, offset, free, max_epochs, self.schedule.tol)
+        self.n_updates = self.sgd.n_updates
+        return eq.Plane(best.w, best.c - self.sgd.mean @ best.w, best.f), change
 
 
-def _by_row(problem: eq.Problem, cost: Array, beta: Array) -> tuple[Array, Array, Array]:
+def _by_row(problem: eq.Problem, cost: Array, beta: Array) -> Losses:
     """Collect the bound's terms by row: the costs of its two hinges, and its slope."""
     rows, y = problem.rows, problem.y
-    up, down, tilt = (np.bincount(rows, v) for v in (cost * (y > 0), cost * (y < 0), beta * y))
-    return up, down, tilt
+    return Losses(*(np.bincount(rows, term) for term in (cost * (y > 0), cost * (y < 0), beta * y)))

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.blocks.kernels import Kernel, check_precomputed
-from transduct.scale.kernels import STORED_ENTRIES, Cached, OnDemand
-from transduct.scale.memory import dense, require_memory
+from transduct.blocks.kernels import Kernel
+from transduct.scale.kernels import OnDemand
+from transduct.scale.policy import MANY_DUALS, store_or_stream
 
 
 def _first_column(K: Any, unlabeled: Array) -> Array:
@@ -39,19 +39,12 @@ class _BorderedOnDemand:
         return Ka
 
 
-def bordered_gram(kernel: Kernel | None, X: Matrix, unlabeled: Array, stored: bool) -> Any:
-    """Return the (n + 1) x (n + 1) matrix of equation (25). With no ``kernel``, ``X`` is n x n.
-
-    Unless it must be ``stored``, a matrix of more than 1.6 GB is computed on demand.
-    """
-    n = X.shape[0]
-    rows = np.append(0, np.arange(n))
-    if kernel is not None and not stored and n * n > STORED_ENTRIES:
-        inner = (OnDemand if kernel.name == "linear" else Cached)(kernel, X[rows])
-        return _BorderedOnDemand(inner, _first_column(inner, unlabeled))
-    require_memory(n * n, f"The kernel of {n:,} rows", 'Use formulation="primal".')
-    if kernel is None:
-        check_precomputed(X := dense(X))
-    K = X[np.ix_(rows, rows)] if kernel is None else kernel(X[rows])
+def bordered_gram(kernel: Kernel, X: Matrix, unlabeled: Array) -> Any:
+    """Return the (n + 1) x (n + 1) kernel matrix of sample 0 and the rows, stored or on demand."""
+    rows = np.append(0, np.arange(X.shape[0]))
+    padded = X[np.ix_(rows, rows)] if kernel.name == "precomputed" else X[rows]
+    K = store_or_stream(MANY_DUALS, kernel, padded)
+    if isinstance(K, OnDemand):
+        return _BorderedOnDemand(K, _first_column(K, unlabeled))
     K[0, :] = K[:, 0] = _first_column(K, unlabeled)
     return K

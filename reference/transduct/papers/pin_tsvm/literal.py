@@ -1,44 +1,72 @@
 """The steps of Algorithms 2, 3 and 4 by the paper's tools: svmtrain, quadprog and plain SGD."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from transduct._jit import compiled
-from transduct._types import Array
-from transduct.matlab.libsvm import svmtrain
+from transduct._types import Array, Matrix
+from transduct._warn import warn
+from transduct.blocks.kernels import Kernel
+from transduct.matlab.libsvm import svmtrain, svmtrain_on_kernel
 from transduct.matlab.random import randperm
 from transduct.papers.pin_tsvm import equations as eq
 from transduct.scale.memory import require_memory
-from transduct.solvers.dual import Dual, solve_by_quadprog, solve_by_svmtrain, svm_dual
-from transduct.solvers.sgd import Rows, Schedule, warn_of_epochs
 
 
-@dataclass
-class LiteralDual:
-    """Algorithms 3 and 4, which differ only in the kernel behind ``K``."""
+class LiteralRoute:
+    """The dual: Algorithm 3 with the linear kernel, and Algorithm 4 with any other."""
 
-    K: Any
-    tol: float
+    n_updates = 0
 
-    def start(self, problem: eq.Problem) -> eq.Iterate:
-        """Train an SVM on the labelled rows."""
-        m, l = len(problem.y), problem.l
-        require_memory(6 * m * m, f"quadprog on {m:,} variables", 'Use solver="auto".')
-        rows = problem.rows[:l] + 1
-        svm = svm_dual(self.K[np.ix_(rows, rows)], problem.y[:l], problem.C[:l])
-        a, b = solve_by_svmtrain(svm, self.tol)
-        return eq.from_dual(problem, Dual(self.K, svm.zeta, svm.lower, svm.upper, rows), a, b)
+    def __init__(self, kernel: Kernel, X: Matrix, labeled: Array, tol: float) -> None:
+        m = len(labeled) + np.sum(~labeled)
+        require_memory(7 * m * m, f"quadprog on {m:,} variables", 'Use solver="auto".')
+        self.K, self.tol = kernel(X), tol
 
-    def minimize(self, problem: eq.Problem, beta: Array, theta: eq.Iterate) -> eq.Iterate:
-        """Solve problem (25) afresh."""
-        dual = eq.dual_problem(problem, beta, self.K)
-        return eq.from_dual(problem, dual, *solve_by_quadprog(dual))
+    def train_svm(self, problem: eq.Problem) -> eq.KernelSum:
+        """Call ``svmtrain`` on the labelled rows."""
+        rows, y = problem.rows[: problem.l], problem.y[: problem.l]
+        options = f"-c {problem.C[0]} -e {self.tol}"
+        c = np.zeros(len(self.K))
+        c[rows], b = svmtrain_on_kernel(y, self.K[np.ix_(rows, rows)], options)
+        return eq.KernelSum(c, b, self.K @ c + b)
 
-    def settled(self, before: eq.Iterate, after: eq.Iterate, same_beta: bool) -> bool:
+    def minimize_bound(self, problem: eq.Problem, beta: Array, theta: eq.KernelSum) -> eq.KernelSum:
+        """Call ``quadprog`` on problem (25)."""
+        from transduct.matlab.optim import quadprog
+
+        G = eq.sample_kernel(problem, self.K)
+        zeta, lower, upper = eq.dual_problem(problem, beta)
+        a, _, _, multipliers = quadprog(G, -zeta, [], [], np.ones(len(zeta)), 0, lower, upper)
+        c = eq.row_weights(problem, a)
+        b = eq.bias(problem, self.K @ c, float(multipliers.eqlin[0]))
+        return eq.KernelSum(c, b, self.K @ c + b)
+
+    def has_settled(self, old: eq.KernelSum, new: eq.KernelSum, same_beta: bool) -> bool:
         """With the same slopes, the next round would solve the same problem."""
         return same_beta
+
+
+class Schedule(NamedTuple):
+    """The estimator's settings for SGD. A ``learning_rate`` of ``None`` follows the data."""
+
+    learning_rate: float | None
+    max_epochs: int
+    tol: float
+    project: bool
+    single_pass: bool
+    stream: np.random.RandomState
+
+    def warn_of_epochs(self, change: float) -> None:
+        """Say that SGD ran out of epochs."""
+        warn(
+            f"SGD was still changing its objective by {change:.2g} after {self.max_epochs} epochs. "
+            "Standardise X, lower C or raise max_epochs.",
+            ConvergenceWarning,
+        )
 
 
 @compiled()
@@ -48,58 +76,64 @@ def sgd_epoch(
     y: Array,
     cost: Array,
     beta: Array,
-    mean: Array,
-    balance: float,
     w: Array,
     b: float,
     eta: float,
+    mean: Array | None,
+    balance: float,
 ) -> float:
-    """Step on each sample in turn, changing ``w`` in place, and return the new ``b``."""
+    """Take a step of length ``eta`` for each sample. Change ``w`` in place, and return the new b.
+
+    Given the ``mean`` unlabelled row, each step ends with a projection onto equation (4), which is
+    the plane ``mean @ w + b = balance``.
+    """
     for i in range(len(rows)):
         x = X[rows[i]]
-        g = len(rows) * y[i] * (cost[i] * (y[i] * (x @ w + b) < 1) - beta[i])
+        inside_margin = y[i] * (x @ w + b) < 1
+        g = len(rows) * y[i] * (cost[i] * inside_margin - beta[i])
         w += eta * (g * x - w)
         b += eta * g
-        if not np.isnan(balance):  # project (w, b) onto the plane mean @ w + b = balance
-            r = (balance - b - mean @ w) / (1 + mean @ mean)
-            w += r * mean
-            b += r
+        if mean is not None:
+            shortfall = (balance - b - mean @ w) / (1 + mean @ mean)
+            w += shortfall * mean
+            b += shortfall
     return b
 
 
 @dataclass
-class LiteralPrimal:
-    """Algorithm 2, with the schedule and the stopping rules of Cevikalp and Franc's code."""
+class LiteralPrimalRoute:
+    """The primal: Algorithm 2, with the step lengths and stopping rules of Cevikalp and Franc."""
 
-    data: Rows
+    X: Array
     schedule: Schedule
+    n_updates: int = 0
 
-    def start(self, problem: eq.Problem) -> eq.Iterate:
-        """Train a linear SVM on the labelled rows."""
-        X, l = self.data.X, problem.l
-        options = f"-t 0 -c {float(problem.C[0])!r} -e {self.schedule.tol / 10!r}"
-        model = svmtrain(problem.y[:l], X[problem.rows[:l]], options)
-        return eq.from_primal(X, model.sv_coef[:, 0] @ model.SVs, -model.rho[0])
+    def train_svm(self, problem: eq.Problem) -> eq.Plane:
+        """Call ``svmtrain`` on the labelled rows."""
+        rows, y = problem.rows[: problem.l], problem.y[: problem.l]
+        model = svmtrain(y, self.X[rows], f"-t 0 -c {problem.C[0]} -e {self.schedule.tol / 10}")
+        return eq.plane(self.X, model.sv_coef[:, 0] @ model.SVs, -model.rho[0])
 
-    def minimize(self, problem: eq.Problem, beta: Array, theta: eq.Iterate) -> eq.Iterate:
-        """Run epochs with a step that falls as 1/epoch, until the bound stops falling."""
-        X, mean, schedule = self.data.X, self.data.mean, self.schedule
-        cost = problem.loss.p * problem.C
-        balance = problem.balance if len(problem.unlabeled) and schedule.project else np.nan
+    def minimize_bound(self, problem: eq.Problem, beta: Array, theta: eq.Plane) -> eq.Plane:
+        """Run epochs with a step that falls as 1/epoch, until the bound (13) stops falling."""
+        X, schedule, cost = self.X, self.schedule, problem.loss.p * problem.C
+        projects = schedule.project and len(problem.unlabeled) > 0
+        mean = X[problem.unlabeled].mean(axis=0) if projects else None
+        # By default, one step moves the output of a typical sample by about a tenth of the margin.
         rate = schedule.learning_rate or 0.1 / (cost.max() * (1 + np.vdot(X, X) / len(X)))
-        w, b, bound = theta.coef.copy(), theta.b, np.inf
+        w, b, bound = theta.w.copy(), theta.b, np.inf
         for epoch in range(1, schedule.max_epochs + 1):
-            order = randperm(schedule.stream, len(cost))
-            samples = (v[order] for v in (problem.rows, problem.y, cost, beta))
-            b = sgd_epoch(X, *samples, mean, balance, w, b, rate / (epoch * len(X)))
-            theta = eq.from_primal(X, w, b)
-            self.data.n_updates += len(cost)
+            order, eta = randperm(schedule.stream, len(cost)), rate / (epoch * len(X))
+            rows, y = problem.rows[order], problem.y[order]
+            b = sgd_epoch(X, rows, y, cost[order], beta[order], w, b, eta, mean, problem.balance)
+            self.n_updates += len(order)
+            theta = eq.plane(X, w, b)
             previous, bound = bound, eq.convex_bound(problem, beta, theta)
             if schedule.single_pass or previous - bound < schedule.tol / 10:
                 return theta
-        warn_of_epochs(schedule, previous - bound)
+        schedule.warn_of_epochs(previous - bound)
         return theta
 
-    def settled(self, before: eq.Iterate, after: eq.Iterate, same_beta: bool) -> bool:
+    def has_settled(self, old: eq.Plane, new: eq.Plane, same_beta: bool) -> bool:
         """Stop when a round has barely moved the weights."""
-        return bool(np.linalg.norm(after.coef - before.coef) < self.schedule.tol)
+        return bool(np.linalg.norm(new.w - old.w) < self.schedule.tol)
