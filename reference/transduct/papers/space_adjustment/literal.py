@@ -47,25 +47,25 @@ class LiteralRoute:
     def solve(self, terms: eq.Terms, links: eq.Links) -> eq.Solution:
         # Equal rows are one point, so C has a row for each point, and M adds up their costs.
         P = np.eye(links.points.shape[0])[links.point]
-        n, mass, HP = len(P), P.sum(axis=0), P - P.mean(axis=0)
+        mass, HP = P.sum(axis=0), P - P.mean(axis=0)
         M = HP.T @ eq.cost_matrix(terms) @ HP
 
         C = sdpvar(len(M))
         distances = eq.squared_lengths(C, links.edges) == links.d2
         constraints = [C >> 0, C @ mass == 0, distances]
-        cost = (C @ M).trace() / n  # SCS takes fewer steps at this scale
+        cost = (C @ M).trace()
         result = optimize(constraints, cost, eps=self.tol / 100, max_iters=self.max_iter)
         if C.value is None:
             raise RuntimeError(f'SCS ended with "{result.info}". Use solver="auto".')
         values, vectors = linalg.eigh(C.value)
         Z = vectors * np.sqrt(np.maximum(values, 0))
-        Z -= mass @ Z / n
+        Z -= mass @ Z / mass.sum()
 
         # SCS can call a point optimal that is far off, if the lengths are of very different sizes.
         objective = np.trace(Z @ Z.T @ M)
         errors = eq.squared_lengths(Z @ Z.T, links.edges) - links.d2
         residual = linalg.norm(errors) / linalg.norm(links.d2)
-        bound = eq.dual_bound(M, mass, links, -n * distances.dual_value)
+        bound = eq.dual_bound(M, mass, links, -distances.dual_value)
         cost_of_an_edge = links.d2.mean() * np.abs(M.diagonal()).mean()
         gap = (objective - bound) / (max(abs(objective), cost_of_an_edge) or 1.0)
         has_loops = len(links.edges) >= len(M)  # the bound is then too loose to judge by
