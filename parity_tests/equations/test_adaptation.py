@@ -134,10 +134,11 @@ def test_full_subspaces_leave_distances_alone():
 
 
 @pytest.mark.parametrize(("kernel", "d"), [("rbf", 5), ("linear", 5), ("linear", 70)])
-def test_arrls_equals_the_dense_system(kernel, d):
+@pytest.mark.parametrize("solver", ["auto", "literal"])
+def test_arrls_equals_the_dense_system(kernel, d, solver):
     X, y, source = task(d)
     y[-3:] = [0, 1, 2]
-    model = ARRLS(sigma=0.2, lam=3, rho=2, kernel=kernel, self_loops=False)
+    model = ARRLS(sigma=0.2, lam=3, rho=2, kernel=kernel, self_loops=False, solver=solver)
     model.fit(X, y, sample_domain=np.where(source, 1, -1))
     assert model.n_iter_ < 10
     U, n = normr(X), len(X)

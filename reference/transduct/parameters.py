@@ -47,6 +47,7 @@ POSITIVES = Rule(
 
 COMMON: dict[str, Rule] = {
     "C": POSITIVE,
+    "adapt": one_of("auto", "always"),
     "gamma": POSITIVE | one_of("mean", "scale"),
     "kernel": one_of("rbf", "linear"),
     "max_iter": COUNT,

@@ -1,16 +1,14 @@
 """Kernel least squares with penalties on the domains' MMD and on a graph: ARRLS and MEDA."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
-from transduct.baselines.final_classifier import (
-    ADAPT,
-    FLAG_OR_AUTO,
+from transduct.baselines.preparation import (
     domains_to_match,
     pseudo_labels,
     scale_rows,
@@ -18,18 +16,18 @@ from transduct.baselines.final_classifier import (
 )
 from transduct.blocks.distances import squared_distances, squared_norms
 from transduct.blocks.graphs import laplacian, symmetric_graph
-from transduct.blocks.kernels import gaussian, make_kernel
+from transduct.blocks.kernels import Kernel, gaussian, make_kernel
 from transduct.blocks.labels import one_hot
 from transduct.blocks.mmd import mmd_factor
 from transduct.blocks.neighbors import nearest_neighbors
 from transduct.blocks.subspaces import geodesic, geodesic_flow_factor
 from transduct.inputs import TrainingSet
-from transduct.parameters import FLAG, NON_NEGATIVE, POSITIVE, between
-from transduct.scale.kernels import draw_landmarks, nystroem
-from transduct.scale.memory import dense, require_memory
+from transduct.parameters import FLAG, NON_NEGATIVE, POSITIVE, between, one_of
+from transduct.scale.kernels import nystroem
+from transduct.scale.memory import require_memory
+from transduct.scale.policy import LINEAR_SYSTEM, approximation, choose_landmarks
 from transduct.solvers.pca import domain_subspaces
-
-_MOST_EXACT_ROWS, _LANDMARKS = 10_000, 2000
+from transduct.solvers.regularized import FeatureSystem, KernelSystem
 
 
 def cosine_graph(U: Matrix, n_neighbors: int, D2: Array | None = None) -> Matrix:
@@ -42,40 +40,20 @@ def cosine_graph(U: Matrix, n_neighbors: int, D2: Array | None = None) -> Matrix
     return symmetric_graph(neighbors, np.maximum(cosines, 0))
 
 
-class _KernelSystem:
-    r"""Solves :math:`((P + EE^\top) K + \sigma I) B = Y` for many :math:`E`, with one LU."""
+class LiteralSystem:
+    r"""Build ARRLS's matrices as the MATLAB code does, given :math:`P = J + \rho L`."""
 
     def __init__(self, K: Array, P: Matrix, sigma: float, Y: Array) -> None:
-        transposed = (P @ K).T  # in column order, so that LAPACK makes no copy
-        transposed[np.diag_indices(len(K))] += sigma
-        self.K, self.lu = K, linalg.lu_factor(transposed, overwrite_a=True, check_finite=False)
-        self.B, self.F = self._without_mmd(Y)
-
-    def _without_mmd(self, Y: Array) -> tuple[Array, Array]:
-        B = linalg.lu_solve(self.lu, Y, trans=1, check_finite=False)
-        return B, (B.T @ self.K).T
+        self.K, self.P, self.sigma, self.Y = K, P, sigma, Y
 
     def solve(self, E: Array) -> tuple[Array, Array]:
-        """Return the coefficients and the training rows' scores, by Woodbury's identity."""
-        W, KW = self._without_mmd(E)
-        correction = np.linalg.solve(np.eye(E.shape[1]) + E.T @ KW, E.T @ self.F)
-        return self.B - W @ correction, self.F - KW @ correction
+        r"""Return :math:`B` and the scores :math:`KB`, given :math:`EE^\top = \lambda M`.
 
-
-class _LinearSystem:
-    r"""The same for :math:`K = UU^\top`, in the unknowns :math:`U^\top B`.
-
-    If :math:`U` holds Nyström features, ``T`` turns their weights into the landmarks'.
-    """
-
-    def __init__(self, U: Matrix, P: Matrix, sigma: float, Y: Array, T: Array | None) -> None:
-        self.U, self.right, self.T = U, U.T @ Y, T
-        self.left = dense(U.T @ (P @ U)) + sigma * np.eye(U.shape[1])
-
-    def solve(self, E: Array) -> tuple[Array, Array]:
-        G = self.U.T @ E
-        W = linalg.cho_solve(linalg.cho_factor(self.left + G @ G.T), self.right)
-        return W if self.T is None else self.T @ W, self.U @ W
+        .. math:: \big((J + \rho L + \lambda M) K + \sigma I\big) B = Y
+        """
+        K, P, sigma, Y = self.K, self.P, self.sigma, self.Y
+        B = np.linalg.solve((P + E @ E.T) @ K + sigma * np.eye(len(K)), Y)
+        return B, K @ B
 
 
 class ARRLS(Classifier):
@@ -116,9 +94,11 @@ class ARRLS(Classifier):
         Link each row to itself as well, as the MATLAB code does and the paper does not.
     normalize_input : bool or "auto"
         Scale each row to length 1. ``"auto"`` does so unless the labelled rows show that length
-        tells classes apart; see :func:`~transduct.baselines.final_classifier.scale_rows`.
+        tells classes apart; see :func:`~transduct.baselines.preparation.scale_rows`.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
+    solver : {"auto", "literal"}
+        The literal route solves the dense system afresh in each pass, and uses no landmarks.
 
     Attributes
     ----------
@@ -138,8 +118,7 @@ class ARRLS(Classifier):
         "mu": between(0, 1),
         "normalize_mmd": FLAG,
         "self_loops": FLAG,
-        "normalize_input": FLAG_OR_AUTO,
-        "adapt": ADAPT,
+        "normalize_input": FLAG | one_of("auto"),
     }
 
     def __init__(
@@ -160,6 +139,7 @@ class ARRLS(Classifier):
         self_loops: bool = True,
         normalize_input: bool | str = "auto",
         adapt: str = "auto",
+        solver: str = "auto",
     ) -> None:
         self.sigma = sigma
         self.lam = lam
@@ -176,6 +156,7 @@ class ARRLS(Classifier):
         self.self_loops = self_loops
         self.normalize_input = normalize_input
         self.adapt = adapt
+        self.solver = solver
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
@@ -183,20 +164,25 @@ class ARRLS(Classifier):
         data = self._read(X, y, sample_domain)
         matched = domains_to_match(self, data)
         U, self._scale_rows = scale_rows(data, self._learn_features(matched), self.normalize_input)
-        pose = self._systems(U)
-        system = pose(source_labels(data))
-        labels, history = pseudo_labels(data, U), []
+        system, L, kernel, basis = self._prepare(U)
+
+        def pose(y: Array) -> Any:
+            J = sparse.diags_array((y >= 0).astype(float))
+            return system(J + self.rho * L, self.sigma, one_hot(y, data.n_classes))
+
+        posed, labels, history = pose(source_labels(data)), pseudo_labels(data, U), []
         for _ in range(self.max_iter):
             E = np.sqrt(self.lam) * mmd_factor(matched.source, labels, self.mu, self.normalize_mmd)
-            self.coefficients_, F = system.solve(E)
+            B, F = posed.solve(E)
             before, labels = labels, np.where(data.target, F.argmax(axis=1), labels)
             history.append(labels[data.target])
             if np.array_equal(labels, before):
                 break
         if (data.labeled & data.target).any():
-            del system
-            self.coefficients_, F = pose(data.y).solve(E)
+            del posed  # so that two n x n factors are never held at once
+            B, F = pose(data.y).solve(E)
         self.n_iter_, self.pseudo_labels_ = len(history), self.classes_[np.array(history)]
+        self.coefficients_, self._function = B, kernel.expansion(basis, B)
         return self._finish(data, F)
 
     def _learn_features(self, data: TrainingSet) -> Matrix:
@@ -205,41 +191,31 @@ class ARRLS(Classifier):
     def _features(self, X: Matrix) -> Matrix:
         return X
 
-    def _systems(self, U: Matrix) -> Callable[[Array], _KernelSystem | _LinearSystem]:
-        """Build the kernel and the graph, and return what poses the system for given labels."""
-        n, d = U.shape
-        m = self.n_landmarks
-        m = (_LANDMARKS if n > _MOST_EXACT_ROWS else n) if m == "auto" else int(m or n)
-        order = min(n, m if self.kernel == "rbf" else d)
-        cure = 'Set n_landmarks, or use kernel="linear" on fewer columns.'
-        require_memory(3 * order**2, f"A linear system of order {order:,}", cure)
-        D2 = squared_distances(U) if self.kernel == "rbf" and order == n else None
-        kernel = self._kernel = make_kernel(U, self.kernel, self.gamma, D2)
+    def _prepare(self, U: Matrix) -> tuple[Any, Matrix, Kernel, Matrix]:
+        """Return what poses the system, the Laplacian, the kernel, and the rows that B weighs."""
+        (n, d), literal = U.shape, self.solver == "literal"
+        narrow, landmarks = self.kernel == "linear" and d < n and not literal, None
+        if self.kernel == "rbf" and not literal:
+            landmarks = choose_landmarks(LINEAR_SYSTEM, n, self.n_landmarks, self.random_state)
+        else:
+            order, cure = d if narrow else n, 'Use solver="auto" and kernel="rbf".'
+            require_memory(4 * order**2, f"A linear system of order {order:,}", cure)
+        self.approximation_ = approximation(landmarks, n)
+
+        D2 = squared_distances(U) if self.kernel == "rbf" and landmarks is None else None
         W = cosine_graph(U, self.n_neighbors, D2)
         L = laplacian(W + sparse.eye_array(n) if self.self_loops else W, normalized=True)
-
-        K, T, Phi, self._rows = None, None, U, None
-        if order == n:
-            self._rows, K = U, kernel(U) if D2 is None else gaussian(D2, kernel.gamma, out=D2)
-        elif self.kernel == "rbf":
-            self._rows = U[draw_landmarks(np.ones(n, dtype=bool), m, self.random_state)]
-            Phi, T = nystroem(kernel, U, self._rows)
-            self.approximation_ = f"Nyström features on {m:,} of {n:,} rows"
-
-        def pose(y: Array) -> _KernelSystem | _LinearSystem:
-            P = sparse.diags_array((y >= 0).astype(float)) + self.rho * L
-            Y = one_hot(y, len(self.classes_))
-            if K is None:
-                return _LinearSystem(Phi, P, self.sigma, Y, T)
-            return _KernelSystem(K, P, self.sigma, Y)
-
-        return pose
+        kernel = make_kernel(U, self.kernel, self.gamma, D2)
+        if narrow:
+            return partial(FeatureSystem, U), L, kernel, sparse.eye_array(d, format="csr")
+        if landmarks is not None:
+            Phi, T = nystroem(kernel, U, U[landmarks])
+            return partial(FeatureSystem, Phi, T=T), L, kernel, U[landmarks]
+        K = kernel(U) if D2 is None else gaussian(D2, kernel.gamma, out=D2)
+        return partial(LiteralSystem if literal else KernelSystem, K), L, kernel, U
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        U = self._scale_rows(self._features(X))
-        if self._rows is None:
-            return U @ self.coefficients_
-        return self._kernel.expansion(self._rows, self.coefficients_)(U)
+        return self._function(self._scale_rows(self._features(X)))
 
 
 class MEDA(ARRLS):
@@ -254,7 +230,7 @@ class MEDA(ARRLS):
         The dimension of GFK's subspaces, capped by each domain's rank.
     sigma, lam, rho, mu, n_neighbors, max_iter, kernel, gamma
         As for :class:`ARRLS`. This paper writes :math:`\eta` for ``sigma``.
-    n_landmarks, random_state, unlabeled, normalize_mmd, self_loops, normalize_input, adapt
+    n_landmarks, random_state, unlabeled, normalize_mmd, self_loops, normalize_input, adapt, solver
         As for :class:`ARRLS`.
     """
 
@@ -277,6 +253,7 @@ class MEDA(ARRLS):
         self_loops: bool = True,
         normalize_input: bool | str = "auto",
         adapt: str = "auto",
+        solver: str = "auto",
     ) -> None:
         self.n_components = n_components
         self.sigma = sigma
@@ -294,6 +271,7 @@ class MEDA(ARRLS):
         self.self_loops = self_loops
         self.normalize_input = normalize_input
         self.adapt = adapt
+        self.solver = solver
 
     def _learn_features(self, data: TrainingSet) -> Matrix:
         path = geodesic(*domain_subspaces(data.X, data.source, self.n_components))

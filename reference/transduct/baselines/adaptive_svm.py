@@ -81,9 +81,7 @@ class ASVM(_FromSource):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train on the source, then correct on the labelled target rows."""
         data = self._read(X, y, sample_domain)
-        self._kernel = kernel = make_kernel(
-            without_far_rows(data.X, data.y), self.kernel, self.gamma
-        )
+        kernel = make_kernel(without_far_rows(data.X, data.y), self.kernel, self.gamma)
         support, A, self.intercept_ = self._source_svm(data, kernel)
 
         rows = np.flatnonzero(data.target & data.labeled)
@@ -91,7 +89,7 @@ class ASVM(_FromSource):
         require_memory(3 * n * n, f"The kernel of {n:,} labelled target rows", "Use an SVM.")
         if n:
             K = kernel(data.X[rows])
-            f = kernel.expansion(data.X[support], A)(data.X[rows]) + self.intercept_
+            f = kernel.expansion(data.X[support], A, self.intercept_)(data.X[rows])
             for column, (first, second) in enumerate(combinations(range(data.n_classes), 2)):
                 if len(pair := np.flatnonzero((y == first) | (y == second))):
                     signs = np.where(y[pair] == second, 1.0, -1.0)
@@ -100,12 +98,11 @@ class ASVM(_FromSource):
                     change[pair, column] = smo(without_bias(dual), tol=self.tol).a[:-1]
 
         self.support_, self.dual_coef_ = np.append(support, rows), np.vstack([A, change])
-        self._vectors = data.X[self.support_]
+        self._function = kernel.expansion(data.X[self.support_], self.dual_coef_, self.intercept_)
         return self._finish(data, self._scores(data.X, data.target))
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        f = self._kernel.expansion(self._vectors, self.dual_coef_)(X) + self.intercept_
-        return votes(f, len(self.classes_))
+        return votes(self._function(X), len(self.classes_))
 
 
 class CDSVM(_FromSource):
@@ -162,7 +159,7 @@ class CDSVM(_FromSource):
             costs = sigma(data.X[support])
             if self.relative_nearness:
                 costs = np.minimum(costs / sigma(data.X[known]).mean(), 1)
-            self.weights_[support] = np.maximum(costs, 1e-12)  # so that no class drops out
+            self.weights_[support] = np.maximum(costs, 1e-12)  # at 0 a class could drop out
         self._final = self._svm(kernel).fit(data.X, data.y, sample_weight=self.weights_)
         return self._finish(data, self._final.fitted_scores_)
 

@@ -8,7 +8,8 @@ from sklearn.cluster import KMeans
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import ADAPT, SubspaceClassifier, domains_to_match
+from transduct.baselines.final_classifier import SubspaceClassifier
+from transduct.baselines.preparation import domains_to_match
 from transduct.baselines.subspaces import Covariance
 from transduct.blocks.distances import column_means, squared_norms, total_variance
 from transduct.blocks.graphs import laplacian, neighbor_graph
@@ -63,7 +64,7 @@ class MICBCPSD(SubspaceClassifier):
     unlabeled : object
         The marker of unlabelled rows in ``y``.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
 
     Attributes
     ----------
@@ -77,12 +78,7 @@ class MICBCPSD(SubspaceClassifier):
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {
-        "alpha": NON_NEGATIVE,
-        "beta": NON_NEGATIVE,
-        "n_clusters": COUNT,
-        "adapt": ADAPT,
-    }
+    _rules: ClassVar = {"alpha": NON_NEGATIVE, "beta": NON_NEGATIVE, "n_clusters": COUNT}
 
     def __init__(
         self,

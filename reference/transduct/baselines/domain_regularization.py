@@ -11,8 +11,8 @@ from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_against_rest
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE
-from transduct.scale.kernels import STORED_ENTRIES, OnDemand
 from transduct.scale.memory import require_memory
+from transduct.scale.policy import MANY_DUALS, store_or_stream
 from transduct.solvers.dual import Dual, svm_dual
 from transduct.solvers.smo import smo
 
@@ -104,28 +104,29 @@ class DDR(Classifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Train the source SVMs, then regress on true and virtual labels."""
         data = self._read(X, y, sample_domain)
-        self._kernel = make_kernel(without_far_rows(data.X, data.y), self.kernel, self.gamma)
+        kernel = make_kernel(without_far_rows(data.X, data.y), self.kernel, self.gamma)
         Y = one_against_rest(data.y, data.n_classes)
 
         rows = np.flatnonzero(data.source & data.labeled)
-        Xs = data.X[rows]
-        K = self._gram(Xs) if len(rows) ** 2 <= STORED_ENTRIES / 2 else OnDemand(self._kernel, Xs)
+        K = store_or_stream(MANY_DUALS, kernel, data.X[rows])
         A, b = self._solve([svm_dual(K, signs, self.C) for signs in Y[rows].T])
-        self.machines_ = [(Xs, A, b)]
+        self._functions = [kernel.expansion(data.X[rows], A, b)]
         scores = np.full(Y.shape, np.nan)
         scores[rows] = K @ A + b
 
         if data.target.any():
             virtual, share = self._draw(np.flatnonzero(data.target & ~data.labeled))
             rows = np.concatenate([np.flatnonzero(data.target & data.labeled), virtual])
-            Xt, known = data.X[rows], data.labeled[rows]
-            Z = np.where(known[:, None], Y[rows], self._values(Xt, 0))
-            K, ridge = self._gram(Xt), np.where(known, 1 / self.lambda_L, share / self.lambda_D)
-            K[np.diag_indices_from(K)] += ridge
+            Xt, known, t = data.X[rows], data.labeled[rows], len(rows)
+            Z = np.where(known[:, None], Y[rows], self._functions[0](Xt))
+            require_memory(2 * t * t, f"The kernel of {t:,} rows", "Lower max_virtual, or use SVM.")
+            K, ridge = kernel(Xt), np.where(known, 1 / self.lambda_L, share / self.lambda_D)
+            K[np.diag_indices(t)] += ridge
             A, b = self._solve([regression_dual(K, z, self.C, self.epsilon) for z in Z.T])
-            self.machines_.append((Xt, A, b))
+            self._functions.append(kernel.expansion(Xt, A, b))
             scores[rows] = K @ A - ridge[:, None] * A + b
 
+        self.machines_ = [(f.basis, f.a, f.b) for f in self._functions]
         rest = np.isnan(scores[:, 0])
         scores[rest] = self._scores(data.X[rest], data.target[rest])
         return self._finish(data, scores)
@@ -137,21 +138,13 @@ class DDR(Classifier):
         drawn = check_random_state(self.random_state).choice(rows, self.max_virtual, replace=False)
         return drawn, len(drawn) / len(rows)
 
-    def _gram(self, X: Matrix) -> Array:
-        n = X.shape[0]
-        require_memory(2 * n * n, f"The kernel of {n:,} rows", "Lower max_virtual, or use SVM.")
-        return self._kernel(X)
-
     def _solve(self, duals: list[Dual]) -> tuple[Array, Array]:
         solutions = [smo(dual, tol=self.tol) for dual in duals]
         A = np.column_stack([duals[0].by_row(a) for a, _ in solutions])
         return A, np.array([b for _, b in solutions])
 
-    def _values(self, X: Matrix, machine: int) -> Array:
-        basis, A, b = self.machines_[machine]
-        return self._kernel.expansion(basis, A)(X) + b
-
     def _scores(self, X: Matrix, target: Array) -> Array:
-        scores = np.empty((X.shape[0], len(self.machines_[0][2])))
-        scores[~target], scores[target] = self._values(X[~target], 0), self._values(X[target], -1)
+        for_source, for_target = self._functions[0], self._functions[-1]
+        scores = np.empty((X.shape[0], for_source.a.shape[1]))
+        scores[~target], scores[target] = for_source(X[~target]), for_target(X[target])
         return scores

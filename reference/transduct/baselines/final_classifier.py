@@ -1,10 +1,8 @@
 """What the methods share that adapt the rows, or their weights, and then train any classifier."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
@@ -12,84 +10,11 @@ from transduct._types import Array, Matrix
 from transduct.base import Classifier, EmbeddingMixin
 from transduct.baselines.supervised import NearestNeighbor
 from transduct.baselines.svm import SVM
-from transduct.blocks.diagnosis import length_tells_classes_apart, only_shares_differ
-from transduct.blocks.distances import column_means, total_variance
 from transduct.blocks.labels import one_hot
 from transduct.inputs import TrainingSet
-from transduct.matlab.stats import normr
-from transduct.parameters import FLAG, one_of
-from transduct.scale.search import search_neighbors
 
-#: The rules of the parameters that :func:`domains_to_match` and :func:`scale_rows` read.
-ADAPT = one_of("auto", "always")
-FLAG_OR_AUTO = FLAG | one_of("auto")
-
-
-def domains_to_match(model: Any, data: TrainingSet) -> TrainingSet:
-    """Return the rows as a method that matches the domains should see them.
-
-    Such a method takes any difference between the domains for a shift. If the classes have stayed
-    in place and :func:`~transduct.blocks.diagnosis.only_shares_differ`, matching would move one
-    class onto another. With ``adapt="auto"`` all rows then count as one domain, which leaves
-    nothing to match, and ``model.adapted_`` is set to false. ``"always"`` is the original method.
-    """
-    y = source_labels(data)
-    model.adapted_ = model.adapt == "always" or not only_shares_differ(data.X, y, data.target)
-    return data if model.adapted_ else replace(data, y=y, target=np.zeros(len(y), dtype=bool))
-
-
-def unit_rows(X: Matrix) -> Matrix:
-    """Scale training rows to length 1, unless rounding would then swamp their differences."""
-    U = normr(X)
-    if 1e-28 < total_variance(U) < 1e-12:
-        raise ValueError(
-            "This method scales each row to length 1, and these rows then agree to six digits. "
-            "A column with a large offset, such as a date, does that. Standardise the columns."
-        )
-    return U
-
-
-class RowScaling(NamedTuple):
-    """Scales each row to length 1 or, given a ``divisor``, moves and scales all rows alike."""
-
-    origin: Array | None = None
-    divisor: float | None = None
-
-    def __call__(self, X: Matrix) -> Matrix:
-        if self.divisor is None:
-            return normr(X)
-        if self.origin is None:
-            return X
-        ones = sparse.csr_array(np.ones((X.shape[0], 1)))
-        return (X - ones @ sparse.csr_array(self.origin[None])) / self.divisor
-
-
-def scale_rows(data: TrainingSet, X: Matrix, normalize: bool | str) -> tuple[Matrix, RowScaling]:
-    """Scale the training rows ``X`` to length 1 if ``normalize``. Return them, and their scaling.
-
-    ``"auto"`` does so unless :func:`~transduct.blocks.diagnosis.length_tells_classes_apart` among
-    the source's labelled rows. Then it centres the rows and gives them a total variance of 1, for
-    which the same parameters are about right. Columns that hold zeros keep them.
-    """
-    if normalize == "auto" and length_tells_classes_apart(X, source_labels(data)):
-        full = (X != 0).sum(axis=0) == X.shape[0]
-        scaling = RowScaling(column_means(X) * full, np.sqrt(total_variance(X)))
-        return scaling(X), scaling
-    return (unit_rows(X), RowScaling()) if normalize else (X, RowScaling(divisor=1.0))
-
-
-def source_labels(data: TrainingSet) -> Array:
-    """Return the class numbers that an unsupervised adaptation may see: -1 on every target row."""
-    return np.where(data.source, data.y, -1)
-
-
-def pseudo_labels(data: TrainingSet, Z: Matrix) -> Array:
-    """Return the source labels, and for each target row that of the nearest source row in ``Z``."""
-    y = source_labels(data)
-    if data.target.any():
-        nearest = search_neighbors(Z[data.target], 1, among=Z[y >= 0])[0][:, 0]
-        y[data.target] = y[y >= 0][nearest]
-    return y
+#: A class's rows keep this weight if they would have none, so that the classifier knows the class.
+_LEAST_WEIGHT = 1e-6
 
 
 class TwoStageClassifier(Classifier):
@@ -121,16 +46,14 @@ class TwoStageClassifier(Classifier):
         """End ``fit``: train on the adapted rows ``Z``, with a weight for each row if given."""
         model = self._default_estimator() if self.estimator is None else clone(self.estimator)
         ours = isinstance(model, Classifier)  # these take the unlabelled rows too
-        rows = slice(None) if ours else data.labeled
-        options = {} if weights is None else {"sample_weight": weights[rows]}
         if ours:
-            model.set_params(unlabeled=-1)
-            model.fit(Z, data.y, sample_domain=np.where(data.target, -1, 1), **options)
+            options = {} if weights is None else {"sample_weight": weights}
+            model.set_params(unlabeled=-1).fit(Z, data.y, np.where(data.target, -1, 1), **options)
+        elif weights is None:
+            model.fit(Z[data.labeled], data.y[data.labeled])
         else:
-            if weights is not None:  # some classifiers mishandle a weight of 0
-                rows = data.labeled & (weights > 0)
-                options = {"sample_weight": weights[rows]}
-            model.fit(Z[rows], data.y[rows], **options)
+            rows = data.labeled & (weights > 0)  # some classifiers mishandle a weight of 0
+            model.fit(Z[rows], data.y[rows], sample_weight=weights[rows])
         self.estimator_ = model
         return self._finish(data, model.fitted_scores_ if ours else self._final_scores(Z))
 
@@ -202,7 +125,7 @@ class WeightingClassifier(TwoStageClassifier):
         weights = np.ones(len(data.y))
         weights[data.source] = source_weights
         mass = np.bincount(data.y[data.labeled], weights[data.labeled])
-        weights[np.isin(data.y, np.flatnonzero(mass < 1e-6))] = 1e-6
+        weights[np.isin(data.y, np.flatnonzero(mass < _LEAST_WEIGHT))] = _LEAST_WEIGHT
         return self._classify(data, data.X, weights)
 
     def _scores(self, X: Matrix, target: Array) -> Array:

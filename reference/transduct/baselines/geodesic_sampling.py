@@ -6,7 +6,8 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import SubspaceClassifier, source_labels
+from transduct.baselines.final_classifier import SubspaceClassifier
+from transduct.baselines.preparation import source_labels
 from transduct.blocks.labels import one_hot
 from transduct.blocks.subspaces import geodesic
 from transduct.parameters import COUNT, FLAG
@@ -68,11 +69,7 @@ class SGF(SubspaceClassifier):
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {
-        "n_subspaces": COUNT,
-        "n_latent": COUNT,
-        "semi_supervised": FLAG,
-    }
+    _rules: ClassVar = {"n_subspaces": COUNT, "n_latent": COUNT, "semi_supervised": FLAG}
 
     def __init__(
         self,

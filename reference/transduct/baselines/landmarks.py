@@ -1,22 +1,28 @@
 """Subspace alignment after a kernel map onto rows that both domains see alike."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import ADAPT, SubspaceClassifier, domains_to_match
-from transduct.baselines.subspaces import align
+from transduct.baselines.final_classifier import SubspaceClassifier
+from transduct.baselines.preparation import domains_to_match
+from transduct.baselines.subspaces import Alignment
 from transduct.blocks.distances import squared_distances, squared_norms
 from transduct.blocks.kernels import Kernel, gaussian
 from transduct.parameters import between
 from transduct.scale.memory import require_memory
-from transduct.solvers.pca import domain_subspaces
+from transduct.scale.policy import EIGENVECTORS
 
-#: The quantiles of the distance between rows that serve as scales.
-QUANTILES = np.linspace(0.1, 0.9, 9)
-_CANDIDATES = 3000
+#: Judging a candidate takes its distances to all the others, so their number is capped.
+_CANDIDATES = int(EIGENVECTORS.stored_rows)
+
+
+def _deciles(values: Array) -> Array:
+    """Return the nine deciles, as ``np.quantile`` does more slowly."""
+    return np.interp(np.arange(1, 10) / 10, np.linspace(0, 1, len(values)), np.sort(values))
 
 
 def _spread(target: Array, n: int) -> Array:
@@ -36,6 +42,14 @@ def overlap(S: Array, T: Array) -> Array:
     squares = squared_norms(S.T) / len(S) + squared_norms(T.T) / len(T)
     variance = np.maximum(squares - mu_s**2 - mu_t**2, 1e-15 * squares + 1e-300)
     return np.exp(-((mu_s - mu_t) ** 2) / (2 * variance))
+
+
+def best_overlap(Ds: Array, Dt: Array, squared_scales: Array) -> Array:
+    """Return each candidate's largest :func:`overlap`, given the domains' squared distances."""
+    if not len(Dt):
+        return np.ones(Ds.shape[1])
+    gammas = 0.5 / squared_scales
+    return np.max([overlap(gaussian(Ds, gamma), gaussian(Dt, gamma)) for gamma in gammas], axis=0)
 
 
 class LSSA(SubspaceClassifier):
@@ -58,7 +72,7 @@ class LSSA(SubspaceClassifier):
     unlabeled : object
         The marker of unlabelled rows in ``y``.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
 
     Attributes
     ----------
@@ -74,7 +88,7 @@ class LSSA(SubspaceClassifier):
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {"threshold": between(0, 1), "adapt": ADAPT}
+    _rules: ClassVar = {"threshold": between(0, 1)}
 
     def __init__(
         self,
@@ -102,15 +116,8 @@ class LSSA(SubspaceClassifier):
         if n < len(data.y):
             self.approximation_ = f"landmarks chosen among {n:,} of {len(data.y):,} rows"
         D2, target = squared_distances(data.X[rows]), matched.target[rows]
-        pairs = np.sort(D2[np.triu(D2 > 0)] if D2.any() else [1.0])  # quicker than np.quantile
-        squared_scales = np.interp(QUANTILES * (len(pairs) - 1), np.arange(len(pairs)), pairs)
-
-        self.overlap_ = np.zeros(n) if matched.target.any() else np.ones(n)
-        to_source, to_target = D2[~target], D2[target]
-        S, T = np.empty_like(to_source), np.empty_like(to_target)
-        for s2 in squared_scales if matched.target.any() else ():
-            at_scale = overlap(gaussian(to_source, 0.5 / s2, S), gaussian(to_target, 0.5 / s2, T))
-            self.overlap_ = np.maximum(self.overlap_, at_scale)
+        squared_scales = _deciles(D2[np.triu(D2 > 0)]) if D2.any() else np.ones(1)
+        self.overlap_ = best_overlap(D2[~target], D2[target], squared_scales)
         passed = np.flatnonzero(self.overlap_ > self.threshold)
         chosen = passed if len(passed) > self.n_components else np.arange(n)
         self.landmarks_ = rows[chosen]
@@ -121,10 +128,8 @@ class LSSA(SubspaceClassifier):
             K = self._kernel(data.X, self._landmarks)
         else:
             K = gaussian(D2[:, chosen], self._kernel.gamma)
-        P, Q = domain_subspaces(K, matched.source, self.n_components)
-        Ks, Kt = K[matched.source], K[matched.target if matched.target.any() else matched.source]
-        self._maps = [(Ks.mean(axis=0), P @ (P.T @ Q)), (Kt.mean(axis=0), Q)]
-        return self._classify(data, align(K, data.target, self._maps))
+        self._align = Alignment(replace(matched, X=K), self.n_components)
+        return self._classify(data, self._align(K, data.target))
 
     def _embed(self, X: Matrix, target: Array) -> Array:
-        return align(self._kernel(X, self._landmarks), target, self._maps)
+        return self._align(self._kernel(X, self._landmarks), target)

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import optimize
 from sklearn.exceptions import ConvergenceWarning
 
-from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import Classifier, fitting
@@ -20,6 +19,7 @@ from transduct.inputs import TrainingSet
 from transduct.parameters import FLAG, POSITIVE
 from transduct.scale.memory import batches
 from transduct.scale.policy import SHORTEST_PATHS, choose_landmarks
+from transduct.solvers.paths import shortest_paths
 from transduct.solvers.spectra import eigenpairs_until
 
 #: The authors' code drops the directions that hold less than this share of the variance.
@@ -28,46 +28,10 @@ _CUTOFF = 0.1
 _SHARPENINGS = (1, 4, 16, 64)
 #: A class is lost if the model gives less than this share of its labelled rows their own label.
 _LEAST_RECALL = 0.7
+#: The unlabelled rows' weight grows a hundredfold in this many stages, as in the authors' code.
 _STAGES = 11
-_GROUP = 8
-
-
-@compiled(fastmath=True)
-def _shorten(paths: Array, onward: Array, square: bool) -> None:
-    """Let each row of ``paths`` go on through each node, a group of nodes in one pass.
-
-    If ``square``, ``onward`` is ``paths`` itself, and this is Floyd-Warshall on the lower triangle.
-    """
-    n = len(onward)
-    longest = np.array([row.max() for row in paths])
-    through, start, least = np.empty((_GROUP, n)), np.empty(_GROUP), np.empty(_GROUP)
-    for first in range(0, n, _GROUP):
-        nodes = np.minimum(first + np.arange(_GROUP), n - 1)
-        for a, k in enumerate(nodes):
-            for j in range(n):
-                through[a, j] = onward[j, k] if square and j > k else onward[k, j]
-        for a in range(_GROUP if square else 0):  # the group's paths through its own nodes
-            for b in range(_GROUP):
-                to_a = through[b, nodes[a]]
-                for j in range(n):
-                    through[b, j] = min(through[b, j], to_a + through[a, j])
-        for a, k in enumerate(nodes):
-            least[a] = 1e305
-            for j in range(n):
-                least[a] = min(least[a], through[a, j] if j != k else 1e305)
-        for i in range(len(paths)):
-            row, shortest = paths[i, : i + 1] if square else paths[i, :], 1e305
-            for a in range(_GROUP):
-                start[a] = through[a, i] if square else row[nodes[a]]
-                shortest = min(shortest, start[a] + least[a])
-            if shortest < longest[i]:  # in many dimensions, a detour can seldom pay
-                for j in range(len(row)):
-                    length = row[j]
-                    for a in range(_GROUP):
-                        length = min(length, start[a] + through[a, j])
-                    row[j] = length
-                if first % 256 == 0:
-                    longest[i] = row.max()
+#: The exponential of more than this would overflow once summed along a path.
+_LARGEST_EXPONENT = 690.0
 
 
 def path_distances(D: Array, rho: float, onward: Array | None = None) -> tuple[Array, Array]:
@@ -79,10 +43,7 @@ def path_distances(D: Array, rho: float, onward: Array | None = None) -> tuple[A
     ``D`` holds the distances among the training rows or, given their lengths :math:`\ell` as
     ``onward``, from unseen rows to them. Returns :math:`E` and :math:`\ell`.
     """
-    lengths = np.expm1(np.minimum(rho * D, 690.0))
-    _shorten(lengths, lengths if onward is None else onward, onward is None)
-    if onward is None:
-        lengths = np.minimum(lengths, lengths.T)
+    lengths = shortest_paths(np.expm1(np.minimum(rho * D, _LARGEST_EXPONENT)), onward)
     return (np.log1p(lengths) / rho) ** 2, lengths
 
 

@@ -20,10 +20,12 @@ from transduct.parameters import COUNT, between
 from transduct.scale.kernels import nystroem
 from transduct.scale.memory import require_memory
 from transduct.solvers.lbfgs import minimize
+from transduct.solvers.metric import inverse_from_cholesky, pair_hessian, preconditioner
 
 #: The value and the gradient of an objective.
 Slope = tuple[float, Array]
 
+#: The estimate of the Hessian is renewed after this many steps, as other pairs become active.
 _STEPS_PER_ROUND = 25
 
 
@@ -49,13 +51,13 @@ def symmetric_objective(
     W: Array, S: Array, T: Array, same: Array, bounds: Array, C: float
 ) -> Slope:
     """Evaluate SymML's objective, in which a pair's similarity is minus its squared distance."""
-    R, indefinite = linalg.lapack.dpotrf(W)
-    if indefinite:
+    try:
+        R = linalg.cholesky(W, check_finite=False)
+    except linalg.LinAlgError:  # W is not positive definite
         return np.inf, W
     V = violations(-metric_distances(W, S, T), same, bounds)
     divergence = np.trace(W) - 2 * np.log(R.diagonal()).sum() - len(W)
-    upper = linalg.lapack.dpotri(R)[0]
-    gradient = np.eye(len(W)) - (upper + np.triu(upper, 1).T) - C * pair_scatter(V, S, T)
+    gradient = np.eye(len(W)) - inverse_from_cholesky(R) - C * pair_scatter(V, S, T)
     return divergence + C / 2 * (V**2).sum(), gradient
 
 
@@ -136,14 +138,19 @@ class _PairLearner(Classifier):
         return self.bounds_
 
     def _minimize(
-        self, objective: Callable[[Array], Slope], W: Array, newton: Callable[[Array], Callable]
+        self, objective: Callable[[Array], Slope], W: Array, curvature: Array, hessian: Any = None
     ) -> Array:
-        """Run L-BFGS from ``W``, renewing the estimate ``newton(W)`` of the inverse Hessian."""
+        """Run L-BFGS from ``W``, where the Hessian's diagonal is ``curvature``, in rounds."""
+        axes = None
         enough, self.n_iter_ = self.tol * objective(W)[0], 0
         status = "out of steps"
         while status == "out of steps" and self.n_iter_ < self.max_iter:
             allowed = min(_STEPS_PER_ROUND, self.max_iter - self.n_iter_)
-            W, steps, status = minimize(objective, W, newton(W), allowed, enough)
+            if self.n_iter_ and hessian:
+                axes, curvature = hessian(W)
+            W, steps, status = minimize(
+                objective, W, preconditioner(axes, curvature), allowed, enough
+            )
             self.n_iter_ += steps
         if status != "converged":
             cure = "Raise max_iter" if status == "out of steps" else "Raise tol"
@@ -221,24 +228,15 @@ class SymML(_PairLearner):
         bounds = self._bounds(-metric_distances(identity, S, T))
 
         def hessian(W: Array) -> tuple[Array, Array]:
-            """Return axes in which the Hessian is nearly diagonal, and that diagonal."""
             active = violations(-metric_distances(W, S, T), same, bounds) != 0
-            R = linalg.cholesky(W)
-            spread, axes = np.linalg.eigh(pair_scatter(1.0 * active, S @ R.T, T @ R.T))
-            return R.T @ axes, 1 + self.C / max(active.sum(), 1) * np.outer(spread, spread)
+            return pair_hessian(W, pair_scatter(1.0 * active, S, T), self.C / max(active.sum(), 1))
 
-        def newton(W: Array) -> Callable[[Array], Array]:
-            if W is identity:
-                return lambda G: G / first_curvature
-            V, curvature = hessian(W)
-            return lambda G: V @ (V.T @ G @ V / curvature) @ V.T
-
-        # Any orthonormal basis will do. In this one the first round needs no change of axes.
-        basis, first_curvature = hessian(identity)
+        # Any orthonormal basis will do, so we take the one in which the first Hessian is diagonal.
+        basis, curvature = hessian(identity)
         S, T, self._map = S @ basis, T @ basis, to_features @ basis
         objective = partial(symmetric_objective, S=S, T=T, same=same, bounds=bounds, C=self.C)
-        self.W_ = self._minimize(objective, identity, newton)
-        self._Phi = self._kernel.expansion(X, self._map)(self._X)
+        self.W_ = self._minimize(objective, identity, curvature, hessian)
+        self._Phi = self._kernel(self._X, X) @ self._map
 
     def _dissimilarity(self, K: Array, target: Array) -> Array:
         Phi = K[:, self._columns] @ self._map
@@ -285,12 +283,11 @@ class AsymML(_PairLearner):
         (u, U), (v, V) = np.linalg.eigh(S.T @ S), np.linalg.eigh(T.T @ T)
         S, T, curvature = S @ U, T @ V, 1 + self.C * np.outer(u, v)  # the Hessian's diagonal
         objective = partial(asymmetric_objective, S=S, T=T, K=K, same=same, bounds=bounds, C=self.C)
-        self.A_ = self._minimize(objective, 0 * curvature, lambda _: lambda G: G / curvature)
+        self.A_ = self._minimize(objective, np.zeros(curvature.shape), curvature)
 
         self._columns = self._columns[len(same) :]
-        self._change = self._kernel.expansion(Xs, source_map @ U @ self.A_ @ (target_map @ V).T)(
-            self._X
-        )
+        change = source_map @ U @ self.A_ @ (target_map @ V).T
+        self._change = self._kernel(self._X, Xs) @ change
 
     def _dissimilarity(self, K: Array, target: Array) -> Array:
         return -(target[:, None] * K[:, self._columns]) @ self._change.T - K

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
-from transduct.baselines.final_classifier import ADAPT, domains_to_match
+from transduct.baselines.preparation import domains_to_match
 from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.distances import column_means, squared_norms, total_variance
 from transduct.inputs import TrainingSet
@@ -158,7 +158,7 @@ class DDC(_Network):
     unlabeled : object
         The marker of unlabelled rows in ``y``.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
 
     Attributes
     ----------
@@ -166,7 +166,7 @@ class DDC(_Network):
         The rectified layer, the adaptation layer and the classifier, for standardised rows.
     """
 
-    _rules: ClassVar = {**_RULES, "confusion": NON_NEGATIVE, "adapt": ADAPT}
+    _rules: ClassVar = {**_RULES, "confusion": NON_NEGATIVE}
 
     def __init__(
         self,

@@ -8,7 +8,8 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array
 from transduct.base import fitting
-from transduct.baselines.final_classifier import ADAPT, WeightingClassifier, domains_to_match
+from transduct.baselines.final_classifier import WeightingClassifier
+from transduct.baselines.preparation import domains_to_match
 from transduct.blocks.distances import squared_distances
 from transduct.blocks.kernels import gaussian, make_kernel
 from transduct.matlab.random import randperm
@@ -67,7 +68,7 @@ class KMM(WeightingClassifier):
     unlabeled : object
         The marker of unlabelled rows in ``y``.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
 
     Attributes
     ----------
@@ -79,7 +80,6 @@ class KMM(WeightingClassifier):
     _rules: ClassVar = {
         "B": Rule("a finite number of at least 1", lambda v: POSITIVE.accepts(v) and v >= 1),
         "eps": between(0, 1) | one_of(None),
-        "adapt": ADAPT,
     }
 
     def __init__(
@@ -169,7 +169,7 @@ class KLIEP(WeightingClassifier):
     unlabeled : object
         The marker of unlabelled rows in ``y``.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
 
     Attributes
     ----------
@@ -183,7 +183,6 @@ class KLIEP(WeightingClassifier):
         "gamma": COMMON["gamma"] | one_of("search"),
         "n_centers": COUNT,
         "ascent": one_of("newton", "matlab"),
-        "adapt": ADAPT,
     }
 
     def __init__(

@@ -6,16 +6,12 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import (
-    ADAPT,
-    FLAG_OR_AUTO,
-    SubspaceClassifier,
-    domains_to_match,
-)
+from transduct.baselines.final_classifier import SubspaceClassifier
+from transduct.baselines.preparation import domains_to_match
 from transduct.blocks.distances import column_means, total_variance
 from transduct.blocks.subspaces import geodesic, geodesic_flow_factor
 from transduct.inputs import TrainingSet
-from transduct.parameters import POSITIVE, one_of
+from transduct.parameters import FLAG, POSITIVE, one_of
 from transduct.scale.kernels import Factored
 from transduct.scale.memory import batches, dense, require_memory
 from transduct.solvers.pca import domain_subspaces, principal_span
@@ -76,12 +72,23 @@ class GFK(SubspaceClassifier):
         return X @ self.projection_
 
 
-def align(X: Matrix, target: Array, maps: list[tuple[Array, Array]]) -> Array:
-    """Centre and project each row by its own domain's mean and matrix, the source's being first."""
-    Z = np.empty((X.shape[0], maps[0][1].shape[1]))
-    for rows, (mean, W) in zip((~target, target), maps, strict=True):
-        Z[rows] = X[rows] @ W - mean @ W
-    return Z
+class Alignment:
+    """Each domain's mean, and the matrix that takes it into the target's principal subspace."""
+
+    def __init__(self, data: TrainingSet, n_components: int, match_spread: bool = False) -> None:
+        Xs, Xt = _domains(data)
+        P, Q = domain_subspaces(data.X, data.source, n_components)
+        self.M = P.T @ Q
+        PM = P @ self.M
+        if match_spread:
+            PM *= np.sqrt(total_variance(Xt @ Q) / total_variance(Xs @ PM))
+        self.means, self.maps = (column_means(Xs), column_means(Xt)), (PM, Q)
+
+    def __call__(self, X: Matrix, target: Array) -> Array:
+        Z = np.empty((X.shape[0], len(self.M)))
+        for rows, mean, W in zip((~target, target), self.means, self.maps, strict=True):
+            Z[rows] = X[rows] @ W - mean @ W
+        return Z
 
 
 class SubspaceAlignment(SubspaceClassifier):
@@ -103,7 +110,7 @@ class SubspaceAlignment(SubspaceClassifier):
     unlabeled : object
         The marker of unlabelled rows in ``y``.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
     match_spread : bool or "auto"
         Stretch :math:`Z_s` to the total variance of :math:`Z_t`, which the paper does not.
         :math:`M` shrinks the source, so a Gaussian kernel would find every target row far from all
@@ -119,7 +126,7 @@ class SubspaceAlignment(SubspaceClassifier):
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {"adapt": ADAPT, "match_spread": FLAG_OR_AUTO}
+    _rules: ClassVar = {"match_spread": FLAG | one_of("auto")}
 
     def __init__(
         self,
@@ -140,20 +147,15 @@ class SubspaceAlignment(SubspaceClassifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Express the source's principal directions in the target's."""
         data = self._read(X, y, sample_domain)
-        matched = domains_to_match(self, data)
-        P, Q = domain_subspaces(data.X, matched.source, self.n_components)
-        self.alignment_ = P.T @ Q
-        self.source_projection_, self.target_projection_ = P @ self.alignment_, Q
-        Xs, Xt = _domains(matched)
         gaussian = getattr(self.estimator, "kernel", None) == "rbf"
-        if gaussian if self.match_spread == "auto" else self.match_spread:
-            ratio = total_variance(Xt @ Q) / total_variance(Xs @ self.source_projection_)
-            self.source_projection_ *= np.sqrt(ratio)
-        self._maps = [(column_means(Xs), self.source_projection_), (column_means(Xt), Q)]
+        stretch = gaussian if self.match_spread == "auto" else bool(self.match_spread)
+        self._align = Alignment(domains_to_match(self, data), self.n_components, stretch)
+        self.alignment_ = self._align.M
+        self.source_projection_, self.target_projection_ = self._align.maps
         return self._classify(data, self._embed(data.X, data.target))
 
     def _embed(self, X: Matrix, target: Array) -> Array:
-        return align(X, target, self._maps)
+        return self._align(X, target)
 
 
 class Covariance(NamedTuple):
@@ -189,7 +191,7 @@ class CORAL(SubspaceClassifier):
     unlabeled : object
         The marker of unlabelled rows in ``y``.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
 
     Attributes
     ----------
@@ -197,7 +199,7 @@ class CORAL(SubspaceClassifier):
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {"lam": POSITIVE | one_of("scale"), "adapt": ADAPT}
+    _rules: ClassVar = {"lam": POSITIVE | one_of("scale")}
 
     def __init__(
         self,

@@ -3,24 +3,38 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import linalg, sparse
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.final_classifier import (
-    ADAPT,
-    FLAG_OR_AUTO,
-    SubspaceClassifier,
-    domains_to_match,
-    pseudo_labels,
-    scale_rows,
-)
-from transduct.blocks.kernels import make_kernel
+from transduct.baselines.final_classifier import SubspaceClassifier
+from transduct.baselines.preparation import domains_to_match, pseudo_labels, scale_rows
+from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.blocks.mmd import mmd_factor
 from transduct.inputs import TrainingSet
 from transduct.matlab.stats import normr
 from transduct.parameters import FLAG, POSITIVE, one_of
+from transduct.scale.memory import dense, require_memory
 from transduct.solvers.pca import largest_signs
-from transduct.solvers.pencils import Pencil, make_pencil
+from transduct.solvers.pencils import Components, Pencil, fast_pencil
+
+
+class LiteralPencil:
+    """Build every matrix as the MATLAB code does, and call a dense solver."""
+
+    def __init__(self, F: Array) -> None:
+        self.F = F
+
+    def solve(self, E: Array, lam: float, k: int, g: Array | None = None) -> Components:
+        """Mirror ``eigs(K*M*K' + lambda*G, K*H*K', k, 'SM')``."""
+        F, (n, r) = self.F, self.F.shape
+        M, H, G = E @ E.T, np.eye(n) - 1 / n, np.diag(np.ones(r) if g is None else g)
+        # F'HF may be singular, so we swap the two sides and look for the largest 1/v.
+        largest = (max(r - k, 0), r - 1)
+        inverses, A = linalg.eigh(F.T @ H @ F, F.T @ M @ F + lam * G, subset_by_index=largest)
+        finite = np.flatnonzero(inverses > 1e-12 * max(inverses[-1], 0))[::-1]
+        A = A[:, finite] / np.linalg.norm(A[:, finite], axis=0)
+        return 1 / inverses[finite], A, F @ A
 
 
 class TCA(SubspaceClassifier):
@@ -54,14 +68,14 @@ class TCA(SubspaceClassifier):
         Scale each eigenvector to length 1, as behind the published numbers, or to the constraint.
     normalize_input : bool or "auto"
         Scale each row of ``X`` to length 1. ``"auto"`` does so unless the labelled rows show that
-        length tells classes apart; see :func:`~transduct.baselines.final_classifier.scale_rows`.
+        length tells classes apart; see :func:`~transduct.baselines.preparation.scale_rows`.
     normalize_output : bool or "auto"
         Scale each row of the embedding to length 1. ``"auto"`` does so unless
         ``normalize_input="auto"`` has kept the lengths.
     normalize_mmd : bool
         See :func:`~transduct.blocks.mmd.mmd_factor`.
     adapt : {"auto", "always"}
-        See :func:`~transduct.baselines.final_classifier.domains_to_match`.
+        See :func:`~transduct.baselines.preparation.domains_to_match`.
 
     Attributes
     ----------
@@ -76,10 +90,9 @@ class TCA(SubspaceClassifier):
         "lam": POSITIVE,
         "kernel": one_of("linear", "rbf", "primal"),
         "scaling": one_of("length", "constraint"),
-        "normalize_input": FLAG_OR_AUTO,
-        "normalize_output": FLAG_OR_AUTO,
+        "normalize_input": FLAG | one_of("auto"),
+        "normalize_output": FLAG | one_of("auto"),
         "normalize_mmd": FLAG,
-        "adapt": ADAPT,
     }
 
     def __init__(
@@ -127,7 +140,11 @@ class TCA(SubspaceClassifier):
             not lengths_matter if self.normalize_output == "auto" else self.normalize_output
         )
         self._kernel = None if self.kernel == "primal" else make_kernel(U, self.kernel, self.gamma)
-        return U, make_pencil(U, self._kernel, self.solver, rotate)
+        if self.solver == "auto":
+            return U, fast_pencil(U, self._kernel, rotate)
+        n = max(U.shape) if self._kernel is None else U.shape[0]
+        require_memory(8 * n * n, f"An eigenproblem of order {n:,}", 'Use solver="auto".')
+        return U, LiteralPencil(dense(U) if self._kernel is None else self._kernel(U))
 
     def _solve(self, pencil: Pencil, E: Array, g: Array | None = None) -> Array:
         """Keep the eigenpairs, and return the embedding of the training rows."""
@@ -146,16 +163,15 @@ class TCA(SubspaceClassifier):
 
     def _conclude(self, data: TrainingSet, U: Matrix, Z: Array) -> Self:
         A = self.eigenvectors_
-        self._rows = U.copy() if self.kernel == "rbf" else None
-        self._projection = U.T @ A if self.kernel == "linear" else A
+        if self._kernel is not None and self.kernel == "rbf":
+            self._function = self._kernel.expansion(U, A)
+        else:  # a linear map needs only a weight for each column
+            columns = sparse.eye_array(U.shape[1], format="csr")
+            self._function = Kernel("linear").expansion(columns, U.T @ A if self._kernel else A)
         return self._classify(data, Z)
 
     def _embed(self, X: Matrix, target: Array) -> Array:
-        U = self._scale_rows(X)
-        if self._kernel is None or self._rows is None:
-            Z = U @ self._projection
-        else:
-            Z = self._kernel.expansion(self._rows, self._projection)(U)
+        Z = self._function(self._scale_rows(X))
         return normr(Z) if self._unit_output else Z
 
 

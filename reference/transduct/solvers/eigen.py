@@ -3,25 +3,16 @@ r"""The eigenproblem of the MMD subspace methods: the smallest finite :math:`v` 
 .. math:: (GG^\top + R)\, a = v\, B a
 
 :math:`G` has few columns, :math:`R` is diagonal and positive, and the scatter :math:`B` may be
-singular, so the solvers look for the largest :math:`1/v`. Both return the eigenvalues, smallest
+singular, so the solver looks for the largest :math:`1/v`. It returns the eigenvalues, smallest
 first, and the eigenvectors as columns **of length 1**, as MATLAB's ``eigs`` gave them to the
 papers' code. Fewer than ``k`` come back if :math:`B` has a lower rank.
 """
 
 import numpy as np
-from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
 
 from transduct._types import Array
 from transduct.solvers.spectra import lanczos_pays, leading_eigenpairs, symmetric_product
-
-
-def solve_dense_pencil(left: Array, B: Array, k: int) -> tuple[Array, Array]:
-    """Solve ``left @ a = v * B @ a`` for any positive definite ``left``, by LAPACK."""
-    n = len(B)
-    inverses, A = linalg.eigh(B, left, subset_by_index=(max(n - k, 0), n - 1))
-    finite = np.flatnonzero(inverses > 1e-12 * max(inverses[-1], 0))[::-1]
-    return 1 / inverses[finite], A[:, finite] / np.linalg.norm(A[:, finite], axis=0)
 
 
 def solve_pencil(G: Array, ridge: Array | float, B: Array, k: int) -> tuple[Array, Array]:

@@ -82,7 +82,8 @@ def domain_subspaces(X: Matrix, source: Array, k: int) -> tuple[Array, Array]:
         principal_directions(X[rows], k) if rows.any() else np.empty((0, 0))
         for rows in (source, ~source)
     )
-    P = P if P.size else Q if Q.size else np.eye(X.shape[1], 1)
+    if not P.size:
+        P = Q if Q.size else np.eye(X.shape[1], 1)
     Q = Q if Q.size else P
     k = min(P.shape[1], Q.shape[1])
     return P[:, :k], Q[:, :k]

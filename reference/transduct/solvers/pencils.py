@@ -5,7 +5,7 @@ r"""Pose the eigenproblem of TCA, JDA and TJM in the fewest unknowns that the ke
 :math:`F` is the rows :math:`U` themselves (primal) or their kernel matrix.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 from scipy import linalg
@@ -13,17 +13,12 @@ from scipy import linalg
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import column_means, inner_products, squared_norms
 from transduct.blocks.kernels import Kernel
-from transduct.scale.memory import dense, require_memory
-from transduct.solvers.eigen import solve_dense_pencil, solve_pencil
+from transduct.scale.memory import require_memory
+from transduct.solvers.eigen import solve_pencil
 from transduct.solvers.pca import scatter
 
-
-class Components(NamedTuple):
-    """The eigenvalues, the eigenvectors ``A`` of length 1, and the embedding ``Z = F @ A``."""
-
-    values: Array
-    A: Array
-    Z: Array
+#: The eigenvalues, the eigenvectors ``A`` of length 1, and the embedding ``Z = F @ A``.
+Components = tuple[Array, Array, Array]
 
 
 class Pencil(Protocol):
@@ -33,37 +28,32 @@ class Pencil(Protocol):
         """Return the ``k`` smallest finite solutions. ``g`` is all ones by default."""
 
 
-class LiteralPencil:
-    """Build every matrix as the MATLAB code does, and call a dense solver."""
+class _Scatter:
+    """The right side's matrix. If ``rotate``, it is diagonalised once, for a scalar ridge."""
 
-    def __init__(self, F: Array) -> None:
-        self.F = F
+    def __init__(self, B: Array, rotate: bool) -> None:
+        self.B, self.V = B, None
+        if rotate:  # the null space is kept, since the MMD term can draw an eigenvector into it
+            values, self.V = linalg.eigh(B, driver="evd", check_finite=False)
+            self.B = np.maximum(values, 0)
 
-    def solve(self, E: Array, lam: float, k: int, g: Array | None = None) -> Components:
-        """Mirror ``eigs(K*M*K' + lambda*G, K*H*K', k, 'SM')``."""
-        F = self.F
-        n, r = F.shape
-        M, H, G = E @ E.T, np.eye(n) - 1 / n, np.diag(np.ones(r) if g is None else g)
-        values, A = solve_dense_pencil(F.T @ M @ F + lam * G, F.T @ H @ F, k)
-        return Components(values, A, F @ A)
+    def solve(self, G: Array, ridge: Array | float, k: int) -> tuple[Array, Array]:
+        if self.V is None:
+            return solve_pencil(G, ridge, self.B, k)
+        values, A = solve_pencil(self.V.T @ G, ridge, self.B, k)
+        return values, self.V @ A
 
 
 class StoredPencil:
-    """Keep :math:`F` and its scatter. If ``rotate``, diagonalise that: ``g`` must then be 1."""
+    """Keep :math:`F` and its scatter."""
 
     def __init__(self, F: Matrix, rotate: bool) -> None:
-        self.F, self.B, self.rotation = F, scatter(F), None
-        if rotate:
-            self.B, self.rotation = _diagonalize(self.B)
+        self.F, self.B = F, _Scatter(scatter(F), rotate)
 
     def solve(self, E: Array, lam: float, k: int, g: Array | None = None) -> Components:
         """Solve in the columns of :math:`F`."""
-        G, V = self.F.T @ E, self.rotation
-        values, A = solve_pencil(
-            G if V is None else V.T @ G, lam if g is None else lam * g, self.B, k
-        )
-        A = A if V is None else V @ A
-        return Components(values, A, self.F @ A)
+        values, A = self.B.solve(self.F.T @ E, lam if g is None else lam * g, k)
+        return values, A, self.F @ A
 
 
 class WidePencil:
@@ -76,7 +66,7 @@ class WidePencil:
     def solve(self, E: Array, lam: float, k: int, g: Array | None = None) -> Components:
         """Solve in an orthonormal basis of that span."""
         values, b, Z = self.inner.solve(E, lam, k)
-        return Components(values, self.U.T @ self.root.solve(b), Z)
+        return values, self.U.T @ self.root.solve(b), Z
 
 
 class TallPencil:
@@ -87,18 +77,13 @@ class TallPencil:
     the primal problem for the features :math:`UL`.
     """
 
-    B: Array
-    rotation: Array | None
-
     def __init__(self, U: Matrix, rotate: bool) -> None:
         self.U, self.S, mean = U, scatter(U), column_means(U)
-        self._factor(self.S + U.shape[0] * np.outer(mean, mean))
-        if rotate:
-            self.B, self.rotation = _diagonalize(self.B)
+        self._factor(self.S + U.shape[0] * np.outer(mean, mean), rotate)
 
-    def _factor(self, C: Array) -> None:
+    def _factor(self, C: Array, rotate: bool = False) -> None:
         self.root = _Root(C)
-        self.B, self.rotation = self.root.congruence(self.S), None
+        self.B = _Scatter(self.root.congruence(self.S), rotate)
 
     def solve(self, E: Array, lam: float, k: int, g: Array | None = None) -> Components:
         """Solve for :math:`b`, which has as many entries as :math:`U` has rank."""
@@ -106,14 +91,12 @@ class TallPencil:
         if g is not None:
             columns = (U / np.sqrt(g[:, None])).T
             self._factor(inner_products(columns, columns))
-        G, V = self.root.L.T @ (U.T @ E), self.rotation
-        values, b = solve_pencil(G if V is None else V.T @ G, lam, self.B, k)
-        b = b if V is None else V @ b
+        values, b = self.B.solve(self.root.L.T @ (U.T @ E), lam, k)
         A = U @ self.root.solve(b)
         if g is not None:
             A /= g[:, None]
         A /= (length := np.sqrt(squared_norms(A.T)))
-        return Components(values, A, U @ (self.root.L @ b / length))
+        return values, A, U @ (self.root.L @ b / length)
 
 
 class _Root:
@@ -141,27 +124,16 @@ class _Root:
         return w
 
 
-def _diagonalize(B: Array) -> tuple[Array, Array]:
-    """Keep the null space too: the MMD term can draw an eigenvector into it."""
-    values, V = linalg.eigh(B, driver="evd", check_finite=False)
-    return np.maximum(values, 0), V
-
-
-def make_pencil(U: Matrix, kernel: Kernel | None, solver: str, rotate: bool) -> Pencil:
-    """Choose the route. ``kernel=None`` is the primal problem.
+def fast_pencil(U: Matrix, kernel: Kernel | None, rotate: bool) -> Pencil:
+    """Choose the smallest form of the problem. ``kernel=None`` is the primal problem.
 
     ``rotate`` promises many solves that differ only in ``E``.
     """
     n, d = U.shape
     tall = d < n and (kernel is None or kernel.name == "linear")
-    order = max(n, d if kernel is None else n) if solver == "literal" else d if tall else n
-    require_memory(
-        8 * order**2,
-        f"An eigenproblem of order {order:,}",
-        'With kernel="linear" and solver="auto" its order is the lesser of rows and columns.',
-    )
-    if solver == "literal":
-        return LiteralPencil(dense(U) if kernel is None else kernel(U))
+    order = d if tall else n
+    cure = 'With kernel="linear" its order is the lesser of rows and columns.'
+    require_memory(8 * order**2, f"An eigenproblem of order {order:,}", cure)
     if kernel is None:
         return StoredPencil(U, rotate) if tall else WidePencil(U, rotate)
     return TallPencil(U, rotate) if tall else StoredPencil(kernel(U), rotate)
