@@ -42,7 +42,7 @@ def beside_unlimited(model, data, load, module, *limits):
 AUTO_LIMITS = "_VALIDATED", "_VALIDATED_IF_ALIKE", "_IN_GRAPH"
 CASES = [
     *(
-        beside_unlimited(JTELM, data, load, "papers.jtelm.estimator", "NEIGHBOR_CANDIDATES")
+        beside_unlimited(JTELM, data, load, "papers.jtelm.fast", "NEIGHBOR_CANDIDATES")
         for data, load in [
             ("20,000 synthetic rows, 10 classes", partial(clusters, 20_000, 50, 10)),
             ("Cover Type, 15,000 rows, 10,000 labels", partial(cover_type, 15_000, 10_000)),

@@ -13,12 +13,13 @@ from sklearn.utils.class_weight import compute_sample_weight
 from stationarity import assert_stationary
 from support import hidden, need
 from transduct import JTELM
-from transduct.blocks import hidden as hidden_module
-from transduct.blocks.hidden import HiddenRows, draw_layer
+from transduct.blocks.hidden import draw_layer
 from transduct.datasets import load_task
 from transduct.papers.jtelm import equations as eq
-from transduct.papers.jtelm import estimator
+from transduct.papers.jtelm import fast
+from transduct.scale import hidden as hidden_module
 from transduct.scale import memory
+from transduct.scale.hidden import HiddenRows
 from transduct.solvers.ridge import RidgeSystem, ridge
 
 pytestmark = pytest.mark.paper("zang2023")
@@ -82,7 +83,7 @@ def test_both_weights_zero_their_objectives_gradients(solver, alignment, margina
 def test_scatter_with_a_class_that_one_domain_lacks():
     H = np.random.default_rng(0).normal(size=(12, 4))
     ys, yt = np.array([0, 0, 1, 1, 1, 2, 2]), np.array([0, 3, 3, 1, 1])
-    S = eq.cdma_scatter(H[:7], ys, H[7:], yt, 4)
+    S = eq.conditional_scatter(H[:7], ys, H[7:], yt)
     assert np.trace(S) == pytest.approx(cdma(H[:7], ys, H[7:], yt))
 
 
@@ -94,6 +95,7 @@ def test_scatter_with_a_class_that_one_domain_lacks():
     alpha=st.sampled_from([0, 0.1, 5]),
     marginal=st.sampled_from([0, 1]),
     alignment=st.sampled_from(["orthonormal", "raw"]),
+    init=st.sampled_from(["neighbor", "elm"]),
     target_labels=st.integers(0, 2),
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -219,7 +221,7 @@ def test_rows_that_are_not_kept_give_the_same_model(monkeypatch):
 def test_thinning_the_first_neighbours_costs_under_a_point(monkeypatch):
     X, y, source = load_task("bundled_digits", "sharp->blurred")
     exact = JTELM().fit(X, hidden(y, source))
-    monkeypatch.setattr(estimator, "NEIGHBOR_CANDIDATES", 200)
+    monkeypatch.setattr(fast, "NEIGHBOR_CANDIDATES", 200)
     thinned = JTELM().fit(X, hidden(y, source))
     assert exact.approximation_ is None and "source rows" in thinned.approximation_
     assert thinned.score(X[~source], y[~source]) >= exact.score(X[~source], y[~source]) - 0.01
@@ -231,7 +233,7 @@ def test_hidden_rows_act_as_their_matrix(n, columns):
     X, B = rng.normal(size=(10, 3)), rng.normal(size=(6, columns))
     layer = draw_layer(X, 6, 2.0, "relu", np.random.RandomState(0))
     H = np.maximum(X[:n] @ layer.W + layer.b, 0)
-    np.testing.assert_allclose(HiddenRows(layer, X, np.arange(n)) @ B, H @ B, atol=1e-12)
+    np.testing.assert_allclose(HiddenRows(layer, X, np.arange(10) < n) @ B, H @ B, atol=1e-12)
 
 
 def test_gain_centres_and_scales_the_rows():

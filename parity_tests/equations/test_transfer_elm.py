@@ -12,8 +12,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from stationarity import assert_stationary
 from support import blobs, hidden
 from transduct.baselines import AELM, DAELM, ELM, SSELM, TELMOWA, CdELM
-from transduct.baselines.elm import graph_scatter
-from transduct.blocks.graphs import knn_graph
+from transduct.blocks.graphs import knn_graph, laplacian
+from transduct.scale.hidden import graph_scatter
 
 pytestmark = pytest.mark.paper("zang2023")
 
@@ -145,4 +145,6 @@ def test_aelm_on_more_columns_than_rows(container):
 def test_the_graph_term_across_several_panels():
     H, W = np.random.default_rng(0).normal(size=(80, 300)), knn_graph(X, 4)
     L = csgraph.laplacian(W.toarray(), normed=True)
-    np.testing.assert_allclose(graph_scatter(H, W, 3), H.T @ L @ L @ L @ H, atol=1e-10)
+    np.testing.assert_allclose(
+        graph_scatter(H, laplacian(W, True), 3), H.T @ L @ L @ L @ H, atol=1e-10
+    )

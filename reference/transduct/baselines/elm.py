@@ -8,18 +8,17 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.blocks.graphs import laplacian, neighbor_graph, symmetric_graph
+from transduct.blocks.graphs import laplacian, symmetric_graph
 from transduct.blocks.hidden import HiddenLayer
 from transduct.blocks.kernels import make_kernel
 from transduct.blocks.labels import one_against_rest
 from transduct.matlab.random import rand
 from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE, one_of
+from transduct.scale.hidden import HiddenRows, graph_scatter, score_all_rows
 from transduct.scale.memory import require_memory
 from transduct.scale.search import search_neighbors
-from transduct.solvers.ridge import RidgeSystem, weighted_ridge
-
-_PANEL = 128
+from transduct.solvers.ridge import RidgeSystem, kernel_ridge, weighted_ridge
 
 
 def least_squares(H: Array, T: Array) -> Array:
@@ -92,45 +91,29 @@ class ELM(Network):
         root = np.sqrt(w)[:, None]
         if self.kernel is not None:
             require_memory(3 * len(y) ** 2, f"The kernel of {len(y):,} rows", "Use kernel=None.")
-            self._kernel = make_kernel(data.X, self.kernel, self.gamma)
-            self._basis = data.X[data.labeled]
-            K, self.C_ = self._kernel(self._basis), 0.1 if self.C == "auto" else self.C
+            kernel, basis = make_kernel(data.X, self.kernel, self.gamma), data.X[data.labeled]
+            K, self.C_ = kernel(basis), 0.1 if self.C == "auto" else self.C
             scores = np.empty((len(data.y), T.shape[1]))
             if self.C is None:
                 self.output_weights_ = least_squares(root * K, root * T)
                 scores[data.labeled] = K @ self.output_weights_
-            else:  # the factor overwrites K, but the system itself gives K times the weights
-                self.output_weights_ = RidgeSystem(K.T, self.C_ * w).solve(T)
-                scores[data.labeled] = T - self.output_weights_ / (self.C_ * w[:, None])
-            scores[~data.labeled] = self._scores(data.X[~data.labeled], data.target)
+            else:
+                self.output_weights_, scores[data.labeled] = kernel_ridge(K, T, self.C_ * w)
+            self._expansion = kernel.expansion(basis, self.output_weights_)
+            scores[~data.labeled] = self._expansion(data.X[~data.labeled])
             return self._finish(data, scores)
 
-        self._draw(data.X)
+        self._draw_layer(data.X)
         self._choose_C(data.X[data.labeled], smallest=0.1)
-        H = self._hidden(data, data.labeled)
+        H = HiddenRows(self.hidden_layer_, data.X, data.labeled)
         if self.C is None:
             self.output_weights_ = least_squares(root * H.whole(), root * T)
         else:
             self.output_weights_ = weighted_ridge(H, T, self.C_ * w)
-        return self._finish(data, self._outputs(data, (data.labeled, H)))
+        return self._finish(data, score_all_rows(self.output_weights_, H))
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        if self.kernel is None:
-            return super()._scores(X, target)
-        return self._kernel.expansion(self._basis, self.output_weights_)(X)
-
-
-def graph_scatter(H: Array, W: Matrix, power: int = 1) -> Array:
-    r"""Return :math:`H^\top L^p H`, for the normalised Laplacian of the graph ``W``."""
-    L, G = laplacian(W, normalized=True), np.empty((H.shape[1],) * 2)
-    for start in range(0, len(G), _PANEL):  # G is symmetric, so each panel starts at the diagonal
-        panel = slice(start, start + _PANEL)
-        smoothed = H[:, panel]
-        for _ in range(power):
-            smoothed = L @ smoothed
-        G[start:, panel] = H[:, start:].T @ smoothed
-        G[panel, start:] = G[start:, panel].T
-    return G
+        return super()._scores(X, target) if self.kernel is None else self._expansion(X)
 
 
 class SSELM(Network):
@@ -200,17 +183,19 @@ class SSELM(Network):
             W = 2 * rand(check_random_state(self.random_state), d, L) - 1
             self.hidden_layer_ = HiddenLayer(np.ascontiguousarray(W), np.zeros(L), self.activation)
         else:
-            self._draw(data.X)
+            self._draw_layer(data.X)
         self._choose_C(data.X[data.labeled])
         H, y = self.hidden_layer_(data.X), data.y[data.labeled]
         root = np.sqrt(self.C_ * row_weights(y, balanced=True))[:, None]
         Hl, T = root * H[data.labeled], root * one_against_rest(y, data.n_classes)
-        G = Hl.T @ Hl + self.r_I * graph_scatter(H, self._graph(data.X), self.laplacian_power)
+        graph_term = graph_scatter(H, self._laplacian(data.X), self.laplacian_power)
+        G = Hl.T @ Hl + self.r_I * graph_term
         self.output_weights_ = RidgeSystem(G.T).solve(Hl.T @ T)
         return self._finish(data, H @ self.output_weights_)
 
-    def _graph(self, X: Matrix) -> Matrix:
-        if not self.self_loops:
-            return neighbor_graph(*search_neighbors(X, self.n_neighbors), "binary")
-        neighbors = search_neighbors(X, self.n_neighbors + 1, among=X)[0][:, 1:]
-        return symmetric_graph(neighbors, np.ones(neighbors.shape))
+    def _laplacian(self, X: Matrix) -> Matrix:
+        if self.self_loops:
+            neighbors = search_neighbors(X, self.n_neighbors + 1, among=X)[0][:, 1:]
+        else:
+            neighbors = search_neighbors(X, self.n_neighbors)[0]
+        return laplacian(symmetric_graph(neighbors, np.ones(neighbors.shape)), normalized=True)

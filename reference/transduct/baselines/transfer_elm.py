@@ -3,17 +3,18 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import linalg
 
 from transduct._types import Array, Matrix
 from transduct.base import fitting
-from transduct.baselines.elm import graph_scatter
 from transduct.blocks.distances import column_means, squared_distances, squared_norms
-from transduct.blocks.graphs import neighbor_graph
+from transduct.blocks.graphs import laplacian, neighbor_graph
 from transduct.blocks.labels import one_against_rest, one_hot
 from transduct.blocks.mmd import mmd_factor
-from transduct.papers.jtelm.equations import alignment_basis
+from transduct.papers.jtelm.equations import RANK_TOLERANCE
 from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import NON_NEGATIVE, POSITIVE, one_of
+from transduct.scale.hidden import HiddenRows, graph_scatter, score_all_rows
 from transduct.scale.kernels import Factored
 from transduct.scale.memory import batches, dense, require_memory
 from transduct.scale.search import search_neighbors
@@ -78,22 +79,23 @@ class DAELM(Network):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn from the source and from the target rows that ``sample_domain`` marks."""
         data = self._read(X, y, sample_domain)
-        self._draw(data.X)
+        self._draw_layer(data.X)
         T = one_against_rest(data.y, data.n_classes)
         two_stages = self.form == "target" and data.target.any()
 
         rows = data.labeled & data.source if two_stages else data.labeled
         self._choose_C(data.X[rows], smallest=0.03)
-        H, cost = self._hidden(data, rows), np.where(data.target, self.C_target, self.C_)
+        H = HiddenRows(self.hidden_layer_, data.X, rows)
+        cost = np.where(data.target, self.C_target, self.C_)
         self.output_weights_ = weighted_ridge(H, T[rows], cost[rows])
         if not two_stages:
-            return self._finish(data, self._outputs(data, (rows, H)))
+            return self._finish(data, score_all_rows(self.output_weights_, H))
 
-        Ht, known = self._hidden(data, data.target), data.labeled[data.target]
+        Ht, known = HiddenRows(self.hidden_layer_, data.X, data.target), data.labeled[data.target]
         guide = np.where(known[:, None], T[data.target], Ht @ self.output_weights_)
         cost = np.where(known, self.C_target, self.C_unlabeled)
         self.output_weights_ = weighted_ridge(Ht, guide, cost)
-        return self._finish(data, self._outputs(data, (rows, H), (data.target, Ht)))
+        return self._finish(data, score_all_rows(self.output_weights_, H, Ht))
 
 
 class TELMOWA(Network):
@@ -145,20 +147,20 @@ class TELMOWA(Network):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn from the source and from the target rows that ``sample_domain`` marks."""
         data = self._read(X, y, sample_domain)
-        self._draw(data.X)
+        self._draw_layer(data.X)
         source, known = data.labeled & data.source, data.labeled & data.target
         self._choose_C(data.X[source])
-        Hs, Hl = self._hidden(data, source), self._hidden(data, known)
+        Hs, Hl = (HiddenRows(self.hidden_layer_, data.X, rows) for rows in (source, known))
         Y = one_hot(data.y, data.n_classes)
         B_s = weighted_ridge(Hs, Y[source], np.full(source.sum(), self.C_))
 
-        Q, _ = alignment_basis(B_s, "orthonormal")
+        Q = linalg.orth(B_s, RANK_TOLERANCE)
         F = Hs @ Q
         within = self.C_ * F.T @ F - self.gamma * np.eye(Q.shape[1])
         G = Hl.gram(self.C_target, onto=(Q @ within @ Q.T).T)
         R = self.C_target * Hl.sums(Y[known]) + self.C_ * Q @ (F.T @ Y[source])
         self.output_weights_ = RidgeSystem(G, 1 / (1 + self.gamma)).solve(R)
-        return self._finish(data, self._outputs(data, (source, Hs), (known, Hl)))
+        return self._finish(data, score_all_rows(self.output_weights_, Hs, Hl))
 
 
 class CdELM(Network):
@@ -225,14 +227,14 @@ class CdELM(Network):
         data = self._read(X, y, sample_domain)
         n, c = len(data.y), data.n_classes
         require_memory(4 * n * self.n_nodes, f"CdELM on {n:,} rows", "Lower n_nodes.")
-        self._draw(data.X)
+        self._draw_layer(data.X)
         H, source, target = self.hidden_layer_(data.X), data.labeled & data.source, data.target
         self._choose_C(data.X[source])
         Ht, labels = H[target], data.y.copy()
         smooth: Any = 0.0
         if self.r_I and target.sum() > 1:
             W = neighbor_graph(*search_neighbors(data.X[target], self.n_neighbors), "binary")
-            smooth = self.r_I * graph_scatter(Ht, W)
+            smooth = self.r_I * graph_scatter(Ht, laplacian(W, normalized=True))
 
         def without_mmd(rows: Array) -> tuple[RidgeSystem, Array]:
             root = np.sqrt(row_weights(data.y[rows], self.balanced))[:, None]
@@ -306,7 +308,7 @@ class AELM(Network):
         s, d = X.shape
         floats = s * (6 * min(s, d) + 3 * L)
         require_memory(floats, f"AELM on {s:,} rows", "Use fewer rows or columns.")
-        self._draw(X)
+        self._draw_layer(X)
         self._mean, self._span = column_means(X), principal_span(X)[1] if d > s else None
         H, X = self.hidden_layer_(X), self._centred(X)
         self.output_weights_ = ridge(H, X, self.C)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg
 
 from transduct._types import Array
-from transduct.blocks.hidden import HiddenRows
+from transduct.scale.hidden import HiddenRows
 
 
 class RidgeSystem:
@@ -44,6 +44,12 @@ def ridge(H: Array, Y: Array, C: float) -> Array:
     if len(H) >= H.shape[1]:
         return RidgeSystem((H.T @ H).T, C).solve(H.T @ Y)
     return H.T @ RidgeSystem((H @ H.T).T, C).solve(Y)
+
+
+def kernel_ridge(K: Array, Y: Array, cost: Array) -> tuple[Array, Array]:
+    """Solve (K + diag(1 / cost)) a = Y, overwriting ``K``. Return a and the fitted values Ka."""
+    a = RidgeSystem(K.T, cost).solve(Y)
+    return a, Y - a / cost[:, None]
 
 
 def weighted_ridge(H: HiddenRows, Y: Array, cost: Array) -> Array:

@@ -1,60 +1,56 @@
 """The equations of Zang, Li, Ma and Ma (2023), reconstructed from the paper's prose.
 
-Rows are samples. ``Hs`` (s, L) and ``Ht`` (t, L) are the hidden layer's outputs on source and
-target rows, ``Y`` (s, c) is one-hot, and output weights have shape (L, c).
+Rows are samples. ``Hs`` (s, L) and ``Ht`` (t, L) are the outputs of the L hidden nodes on source
+and target rows, ``Y`` (s, c) is one-hot, and output weights ``B`` have shape (L, c).
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from transduct._types import Array
-from transduct.blocks.hidden import HiddenRows
-from transduct.blocks.labels import one_hot
-from transduct.solvers.ridge import RidgeSystem
+
+#: Singular values below this share of the largest are rounding error.
+RANK_TOLERANCE = 1e-8
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """What stays the same from round to round.
+class Settings(NamedTuple):
+    """The constants of the equations, as :class:`~transduct.JTELM` describes them."""
 
-    ``labeled`` holds the rows of the loss, with their classes ``y`` and weights ``w``. Of these,
-    ``source`` marks the ones that CDMA compares with the rows of ``target``.
-    """
-
-    labeled: HiddenRows
-    y: Array
-    w: Array
-    source: Array
-    target: HiddenRows
-    n_classes: int
     C: float
     alpha: float
     marginal: float
     gamma: float
     delta: float
+    alignment: str | None
 
 
-def class_means(sums_s: Array, n_s: Array, sums_t: Array, n_t: Array) -> tuple[Array, Array]:
-    """Divide each domain's class sums (L, c) by its counts; a lacking class takes the other's."""
-    Ms, Mt = sums_s / np.maximum(n_s, 1), sums_t / np.maximum(n_t, 1)
-    return np.where(n_s > 0, Ms, Mt), np.where(n_t > 0, Mt, Ms)
+def elm_weights(H: Array, Y: Array, C: float) -> Array:
+    r"""Solve for an ELM's output weights by ridge regression, equation (4).
 
-
-def cdma_scatter(Hs: Array, ys: Array, Ht: Array, yt: Array, n_classes: int) -> Array:
-    r"""Build the scatter of each row about its class's mean in the other domain.
-
-    .. math:: S = \sum_{i \in \text{source}} (h_i - \mu_t^{y_i})^\top (h_i - \mu_t^{y_i})
-                + \sum_{i \in \text{target}} (h_i - \mu_s^{y_i})^\top (h_i - \mu_s^{y_i})
-
-    The CDMA of the outputs :math:`HB` is :math:`\operatorname{tr}(B^\top S B)`. With every row in
-    one class this is the marginal form.
+    .. math:: B = (H^\top H + I/C)^{-1} H^\top Y
     """
-    Ys, Yt = one_hot(ys, n_classes), one_hot(yt, n_classes)
-    Ms, Mt = class_means(Hs.T @ Ys, Ys.sum(axis=0), Ht.T @ Yt, Yt.sum(axis=0))
-    D = np.vstack([Hs - Mt.T[ys], Ht - Ms.T[yt]])
+    return linalg.solve(H.T @ H + np.eye(H.shape[1]) / C, H.T @ Y, assume_a="pos")
+
+
+def marginal_scatter(Hs: Array, Ht: Array) -> Array:
+    r"""Build the scatter of each row about the other domain's mean, for equation (6).
+
+    .. math:: S = \sum_{i \in \text{source}} (h_i - \mu_t)^\top (h_i - \mu_t)
+                + \sum_{i \in \text{target}} (h_i - \mu_s)^\top (h_i - \mu_s)
+
+    The cross-domain mean approximation (CDMA) of the outputs :math:`HB` is
+    :math:`\operatorname{tr}(B^\top S B)`. A domain that has no rows takes the other's mean.
+    """
+    mu_s, mu_t = (Hs if len(Hs) else Ht).mean(axis=0), (Ht if len(Ht) else Hs).mean(axis=0)
+    D = np.vstack([Hs - mu_t, Ht - mu_s])
     return D.T @ D
+
+
+def conditional_scatter(Hs: Array, ys: Array, Ht: Array, yt: Array) -> Array:
+    """Add up that scatter within each class, for equation (7). ``yt`` holds pseudo-labels."""
+    return sum(marginal_scatter(Hs[ys == j], Ht[yt == j]) for j in np.union1d(ys, yt))
 
 
 def cdma_weights(Hs: Array, Y: Array, S: Array, C: float, alpha: float) -> Array:
@@ -62,32 +58,32 @@ def cdma_weights(Hs: Array, Y: Array, S: Array, C: float, alpha: float) -> Array
 
     .. math:: B_1 = (H_s^\top H_s + I/\lambda + \alpha S)^{-1} H_s^\top Y, \qquad \lambda = C
     """
-    return RidgeSystem(Hs.T @ Hs + alpha * S, C).solve(Hs.T @ Y)
+    return linalg.solve(Hs.T @ Hs + np.eye(len(S)) / C + alpha * S, Hs.T @ Y, assume_a="pos")
 
 
-def alignment_basis(B1: Array, alignment: str) -> tuple[Array, Array]:
-    r"""Return an orthonormal Q and weights e, such that P = Q diag(e) Q'.
+def alignment_matrix(B1: Array, alignment: str) -> Array:
+    r"""Build the P with which equation (9) aligns the first weights to the second, as P B.
 
-    Equation (9) aligns :math:`B_1` to :math:`B_2` as :math:`P B_2`. Read ``"raw"``,
-    :math:`P = B_1 B_1^\top`. Read ``"orthonormal"``, it is the projection on the columns of
-    :math:`B_1`.
+    Read ``"raw"``, :math:`P = B_1 B_1^\top`. Read ``"orthonormal"``, an orthonormal basis of the
+    columns of :math:`B_1` takes its place, so that :math:`P` projects on them.
     """
-    U, sigma, _ = linalg.svd(B1, full_matrices=False, check_finite=False)
-    kept = sigma > 1e-8 * sigma[0]
-    return U[:, kept], sigma[kept] ** 2 if alignment == "raw" else np.ones(kept.sum())
+    Q = B1 if alignment == "raw" else linalg.orth(B1, RANK_TOLERANCE)
+    return Q @ Q.T
 
 
-def stacked_problem(Hs: Array, Y: Array, P: Array, gamma: float) -> tuple[Array, Array]:
-    r"""Stack the aligned error on the weight approximation, as after equation (15).
+def aligned_weights(Hs: Array, Y: Array, P: Array, gamma: float, delta: float) -> Array:
+    r"""Solve for the second output weights, equation (17).
 
-    .. math:: \|H_s P B - Y\|^2 + \gamma \|B - P B\|^2 = \|A B - T\|^2, \qquad
-              A = \begin{bmatrix} H_s P \\ \sqrt\gamma\,(I - P) \end{bmatrix}, \quad
-              T = \begin{bmatrix} Y \\ 0 \end{bmatrix}
+    They minimise :math:`\|H_s P B - Y\|^2 + \gamma \|B - P B\|^2 + \|B\|^2/\delta`. Stacking the
+    first two terms, as after equation (15), makes this one more ridge regression:
 
-    Equation (17) is ridge regression on these, with the constant :math:`\delta`.
+    .. math:: A = \begin{bmatrix} H_s P \\ \sqrt\gamma\,(I - P) \end{bmatrix}, \quad
+              T = \begin{bmatrix} Y \\ 0 \end{bmatrix}, \qquad
+              B_2 = (A^\top A + I/\delta)^{-1} A^\top T
     """
     A = np.vstack([Hs @ P, np.sqrt(gamma) * (np.eye(len(P)) - P)])
-    return A, np.vstack([Y, np.zeros((len(P), Y.shape[1]))])
+    T = np.vstack([Y, np.zeros((len(P), Y.shape[1]))])
+    return elm_weights(A, T, delta)
 
 
 def unaligned_weights(B1: Array, gamma: float, delta: float) -> Array:

@@ -1,7 +1,6 @@
 """Algorithm 1 of Zang, Li, Ma and Ma (2023)."""
 
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -9,21 +8,62 @@ from sklearn.exceptions import ConvergenceWarning
 from transduct._types import Array
 from transduct._warn import warn
 from transduct.base import fitting
-from transduct.blocks.hidden import HiddenRows
-from transduct.blocks.labels import one_hot
 from transduct.inputs import TrainingSet
-from transduct.papers.jtelm import equations as eq
-from transduct.papers.jtelm.fast import FastSteps
-from transduct.papers.jtelm.literal import LiteralSteps
+from transduct.papers.jtelm.equations import Settings
+from transduct.papers.jtelm.fast import FastRoute
+from transduct.papers.jtelm.literal import LiteralRoute
 from transduct.papers.jtelm.network import LAYER_RULES, Network, row_weights
 from transduct.parameters import FLAG, NON_NEGATIVE, POSITIVE, between, one_of
-from transduct.scale.memory import batches
-from transduct.scale.search import search_neighbors
-from transduct.solvers.ridge import weighted_ridge
 
-STEPS: dict[str, Any] = {"auto": FastSteps, "literal": LiteralSteps}
-#: The first pseudo-labels look at about this many source rows at most.
-NEIGHBOR_CANDIDATES = 4000
+
+class Route(Protocol):
+    """The steps of Algorithm 1 that need a solver. ``B`` stands for output weights."""
+
+    approximation: str | None
+
+    def learn_from(self, rows: Array, w: Array) -> None:
+        """Put the labelled rows that the mask ``rows`` marks in the loss, with weights ``w``."""
+
+    def nearest_labels(self) -> Array:
+        """Give each target row the class of its nearest source row."""
+
+    def elm_weights(self) -> Array:
+        """Solve equation (4), which ignores the target."""
+
+    def first_weights(self, yt: Array) -> Array:
+        """Solve equation (11) for the target's pseudo-labels ``yt``."""
+
+    def second_weights(self, B1: Array) -> Array:
+        """Solve equation (17)."""
+
+    def target_labels(self, B: Array) -> Array:
+        """Give each target row the class of its largest output, equation (5)."""
+
+    def scores(self, B: Array) -> Array:
+        """Return the outputs on every row."""
+
+
+def algorithm_1(
+    route: Route, yt: Array, joint: bool, tol: float, max_iter: int
+) -> tuple[Array, Array, Array, list[Array]]:
+    """Refine the pseudo-labels ``yt``. Return B1, B2, the deciding weights, and every ``yt``."""
+    history = [yt]
+    for _ in range(max_iter):
+        B1 = route.first_weights(yt)  # Step 1
+        B2 = route.second_weights(B1)  # Step 2
+        B = B1 + B2 if joint else B2  # Step 3
+        yt = route.target_labels(B)
+        changed = np.count_nonzero(yt != history[-1])
+        history.append(yt)
+        if changed <= tol * len(yt):  # Step 4
+            break
+    else:
+        warn(
+            f"{changed} of {len(yt)} pseudo-labels still changed in round {max_iter}. "
+            "Raise max_iter or tol.",
+            ConvergenceWarning,
+        )
+    return B1, B2, B, history
 
 
 class JTELM(Network):
@@ -66,7 +106,7 @@ class JTELM(Network):
         The weight of CDMA between whole domains, beside 1 for CDMA within classes.
     init : {"neighbor", "elm"}
         The first pseudo-labels: the nearest source row's, or those of an ELM on the source. Past
-        4,000 source rows the nearest is sought among every k-th row of each class.
+        4,000 source rows the fast route seeks the nearest among every k-th row of each class.
     balanced : bool
         Whether each class has an equal share of the two losses, or each row.
     n_nodes : int
@@ -175,66 +215,29 @@ class JTELM(Network):
         data = self._read(X, y, sample_domain)
         if not (self.alignment or self.gamma or self.joint):
             raise ValueError("With alignment=None, gamma=0 and joint=False every weight is 0.")
-        self._draw(data.X)
-        taught = data.labeled & data.source
-        self._choose_C(data.X[taught])
-        problem = self._pose(data, taught, self._hidden(data, data.target))
-        history = [self._first_labels(data, taught, problem)]
-        steps = STEPS[self.solver](problem)
+        source = data.labeled & data.source
+        self._draw_layer(data.X)
+        self._choose_C(data.X[source])
+        route = self._route(data, source)
+        route.learn_from(source, row_weights(data.y[source], self.balanced))
 
-        for _ in range(self.max_iter):
-            self._solve(steps, history[-1])  # steps 1 and 2
-            scores = problem.target @ self.output_weights_  # step 3
-            history.append(scores.argmax(axis=1))
-            changed = np.count_nonzero(history[-1] != history[-2])
-            if changed <= self.tol * len(scores) or not self.refine:  # step 4
-                break
+        if self.init == "neighbor":
+            yt = route.nearest_labels()
         else:
-            warn(
-                f"{changed} of {len(scores)} pseudo-labels still changed in round "
-                f"{self.max_iter}. Raise max_iter or tol.",
-                ConvergenceWarning,
-            )
+            yt = route.target_labels(route.elm_weights())
+        tol = self.tol if self.refine else 1  # with tol=1, the first round is the last
+        B1, B2, B, history = algorithm_1(route, yt, self.joint, tol, self.max_iter)
+        if (data.labeled & data.target).any():  # repeat the last round with these labels too
+            route.learn_from(data.labeled, row_weights(data.y[data.labeled], self.balanced))
+            B1, B2, B, _ = algorithm_1(route, history[-2], self.joint, tol=1, max_iter=1)
 
-        if (data.labeled & data.target).any():
-            taught, problem = data.labeled, self._pose(data, data.labeled, problem.target)
-            self._solve(STEPS[self.solver](problem), history[-2])
+        self.first_weights_, self.second_weights_, self.output_weights_ = B1, B2, B
         self.label_history_, self.n_iter_ = np.array(history, dtype=np.int32), len(history) - 1
-        known = (taught, problem.labeled), (data.target, problem.target)
-        return self._finish(data, self._outputs(data, *known))
+        self.approximation_ = route.approximation
+        return self._finish(data, route.scores(B))
 
-    def _solve(self, steps: Any, pseudo_labels: Array) -> None:
-        B1 = steps.first_weights(pseudo_labels)
-        if self.alignment is None:
-            B2 = eq.unaligned_weights(B1, self.gamma, self.delta)
-        else:
-            B2 = steps.second_weights(*eq.alignment_basis(B1, self.alignment))
-        self.first_weights_, self.second_weights_ = B1, B2
-        self.output_weights_ = B1 + B2 if self.joint else B2
-
-    def _pose(self, data: TrainingSet, taught: Array, target: HiddenRows) -> eq.Problem:
-        y = data.y[taught]
-        problem = eq.Problem(
-            self._hidden(data, taught),
-            y,
-            row_weights(y, self.balanced),
-            data.source[taught],
-            target,
-            data.n_classes,
-            *map(float, (self.C_, self.alpha, self.marginal, self.gamma, self.delta)),
-        )
-        return problem if data.target.any() else replace(problem, alpha=0.0)
-
-    def _first_labels(self, data: TrainingSet, taught: Array, p: eq.Problem) -> Array:
-        if self.init == "elm":
-            B = weighted_ridge(p.labeled, one_hot(p.y, p.n_classes), p.C * p.w)
-            return (p.target @ B).argmax(axis=1)
-        rows, targets = np.flatnonzero(taught), np.flatnonzero(data.target)
-        if len(targets) and (k := -(-len(rows) // NEIGHBOR_CANDIDATES)) > 1:
-            rows = np.sort(np.concatenate([rows[p.y == j][::k] for j in range(p.n_classes)]))
-            self.approximation_ = f"first pseudo-labels from {len(rows):,} of the source rows"
-        labels, candidates = np.empty(len(targets), dtype=int), data.X[rows]
-        for part in batches(len(targets), min(data.X.shape[1], 1000)):
-            nearest = search_neighbors(data.X[targets[part]], 1, candidates)[0][:, 0]
-            labels[part] = data.y[rows[nearest]]
-        return labels
+    def _route(self, data: TrainingSet, source: Array) -> Route:
+        alpha = float(self.alpha) if data.target.any() else 0.0  # CDMA needs two domains
+        settings = Settings(self.C_, alpha, self.marginal, self.gamma, self.delta, self.alignment)
+        route = LiteralRoute if self.solver == "literal" else FastRoute
+        return route(self.hidden_layer_, data.X, data.y, source, data.target, settings)

@@ -9,8 +9,7 @@ from sklearn.utils import check_random_state
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
 from transduct.blocks.distances import squared_norms
-from transduct.blocks.hidden import ACTIVATIONS, HiddenLayer, HiddenRows, draw_layer
-from transduct.inputs import TrainingSet
+from transduct.blocks.hidden import ACTIVATIONS, HiddenLayer, draw_layer
 from transduct.parameters import COUNT, FLAG, POSITIVE, Rule, one_of
 
 LAYER_RULES: Mapping[str, Rule] = {
@@ -64,7 +63,7 @@ class Network(Classifier):
     hidden_layer_: HiddenLayer
     output_weights_: Array
 
-    def _draw(self, X: Matrix) -> None:
+    def _draw_layer(self, X: Matrix) -> None:
         stream = check_random_state(self.random_state)
         self.hidden_layer_ = draw_layer(X, self.n_nodes, self.gain, self.activation, stream)
 
@@ -73,18 +72,6 @@ class Network(Classifier):
         self.C_ = self.C
         if self.C == "auto":
             self.C_ = ridge_constant(self.hidden_layer_, X, len(self.classes_), smallest)
-
-    def _hidden(self, data: TrainingSet, mask: Array) -> HiddenRows:
-        return HiddenRows(self.hidden_layer_, data.X, np.flatnonzero(mask))
-
-    def _outputs(self, data: TrainingSet, *known: tuple[Array, HiddenRows]) -> Array:
-        """Score every row, reusing the hidden outputs that are ``known`` for some masks."""
-        scores = np.empty((len(data.y), self.output_weights_.shape[1]))
-        rest = np.ones(len(data.y), dtype=bool)
-        for mask, H in known:
-            scores[mask], rest[mask] = H @ self.output_weights_, False
-        scores[rest] = self._hidden(data, rest) @ self.output_weights_
-        return scores
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         return self.hidden_layer_(X) @ self.output_weights_

@@ -1,0 +1,88 @@
+"""A hidden layer's outputs on many rows, and the products that extreme learning machines need."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import blas
+
+from transduct._types import Array, Matrix
+from transduct.blocks.hidden import HiddenLayer
+from transduct.scale.memory import available_memory, batches, require_memory
+
+#: The most hidden outputs that one set of rows keeps (400 MB). The rest are computed when needed.
+KEPT_ENTRIES = 5e7
+#: This many are kept without asking how much memory is free, which would take longer.
+_ALWAYS_KEPT = 2**22
+#: A panel of this many columns of H stays in the processor's cache.
+_PANEL = 128
+
+
+class HiddenRows:
+    """The matrix ``H = layer(X[mask])``, in batches, so that it need not fit in memory."""
+
+    def __init__(self, layer: HiddenLayer, X: Matrix, mask: Array) -> None:
+        self.layer, self.X, self.mask, self._rows = layer, X, mask, np.flatnonzero(mask)
+        self.shape = n, L = len(self._rows), len(layer.b)
+        self._parts = list(batches(n, L))
+        limit = n * L if n * L <= _ALWAYS_KEPT else min(KEPT_ENTRIES, available_memory() / 32)
+        self._kept = [layer(X[self._rows[part]]) for part in self._parts if part.stop * L <= limit]
+
+    def __iter__(self) -> Iterator[tuple[slice, Array]]:
+        for i, part in enumerate(self._parts):
+            kept = i < len(self._kept)
+            yield part, self._kept[i] if kept else self.layer(self.X[self._rows[part]])
+
+    def __matmul__(self, B: Array) -> Array:
+        return np.vstack([B[:0], *(H @ B for _, H in self)])
+
+    def whole(self) -> Array:
+        """Return :math:`H` as one array."""
+        n, L = self.shape
+        require_memory(n * L, f"The outputs of {L:,} nodes on {n:,} rows", "Lower n_nodes.")
+        return np.vstack([np.empty((0, L)), *(H for _, H in self)])
+
+    def sums(self, Y: Array) -> Array:
+        r"""Return :math:`H^\top Y`. Rows at which ``Y`` is all 0 cost nothing, if they are most."""
+        used = np.flatnonzero(Y.any(axis=1))
+        total = np.zeros((Y.shape[1], self.shape[1]))
+        for i, part in enumerate(self._parts):
+            some = used[(used >= part.start) & (used < part.stop)]
+            if i >= len(self._kept):
+                total += Y[some].T @ self.layer(self.X[self._rows[some]]) if len(some) else 0
+            elif 2 * len(some) < len(self._kept[i]):
+                total += Y[some].T @ self._kept[i][some - part.start]
+            else:
+                total += Y[part].T @ self._kept[i]
+        return total.T
+
+    def gram(self, weights: Array | float, onto: Array | None = None) -> Array:
+        r"""Add the lower triangle of :math:`H^\top {\rm diag}(w) H` to ``onto``, or to 0."""
+        G = np.zeros((self.shape[1],) * 2, order="F") if onto is None else onto
+        for part, H in self:
+            scale = weights
+            if isinstance(weights, np.ndarray):
+                H, scale = H * np.sqrt(weights[part])[:, None], 1.0
+            G = blas.dsyrk(scale, H.T, 1.0, G, lower=True, overwrite_c=True)
+        return G
+
+
+def score_all_rows(B: Array, *known: HiddenRows) -> Array:
+    """Return ``layer(X) @ B``, reusing the hidden outputs that are ``known`` for some rows."""
+    rest = ~np.any([H.mask for H in known], axis=0)
+    scores = np.empty((len(rest), B.shape[1]))
+    for H in (*known, HiddenRows(known[0].layer, known[0].X, rest)):
+        scores[H.mask] = H @ B
+    return scores
+
+
+def graph_scatter(H: Array, L: Matrix, power: int = 1) -> Array:
+    r"""Return :math:`H^\top L^p H` for a sparse Laplacian, computing one triangle of it."""
+    G = np.empty((H.shape[1],) * 2)
+    for start in range(0, len(G), _PANEL):
+        panel = slice(start, start + _PANEL)
+        smoothed = H[:, panel]
+        for _ in range(power):
+            smoothed = L @ smoothed
+        G[start:, panel] = H[:, start:].T @ smoothed
+        G[panel, start:] = G[start:, panel].T
+    return G
