@@ -83,7 +83,6 @@ def test_routes_agree_on_real_data(p, r_I):
         ManifoldMKL(tol=1e-6),
         LapSVM(),
         LapRLS(normalized=True),
-        LapRLS(n_landmarks=80),
         LapRLS(kernel="linear", fit_intercept=False),
     ],
 )
@@ -142,6 +141,17 @@ def test_landmarks_cost_little_and_are_reported():
     assert exact.approximation_ is None and "400 of 1,500" in rough.approximation_
     assert np.mean(exact.transduction_ == rough.transduction_) > 0.99
     assert_allclose(rough.decision_function(X), rough.fitted_scores_, atol=1e-7)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_least_squares_on_landmarks_that_span_the_kernel_is_exact(fit_intercept):
+    X, y, _ = overlapping(3, n=300)
+    rough, exact = (
+        LapRLS(n_landmarks=300, fit_intercept=fit_intercept, solver=solver).fit(X[:, :1], y)
+        for solver in ("auto", "literal")
+    )
+    assert "300 of" in rough.approximation_ and exact.approximation_ is None
+    assert_allclose(rough.decision_function(X[:, :1]), exact.fitted_scores_, atol=1e-3)
 
 
 def test_stopping_early_warns():

@@ -6,36 +6,12 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
-from transduct.blocks.graphs import knn_graph, laplacian
-from transduct.blocks.kernels import make_kernel
+from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.papers.manifold_mkl import equations as eq
-from transduct.papers.manifold_mkl.bank import empty_bank
-from transduct.papers.manifold_mkl.estimator import (
-    REGULARIZERS,
-    STEPS,
-    graph_weight,
-    labeled_first,
-)
+from transduct.papers.manifold_mkl.estimator import REGULARIZERS, Route, graph_weight, labeled_first
+from transduct.papers.manifold_mkl.fast import FastRoute
+from transduct.papers.manifold_mkl.literal import LiteralRoute, Setup
 from transduct.parameters import FLAG, one_of
-from transduct.scale.kernels import Factored
-
-
-def least_squares_in_features(problem: eq.Problem) -> eq.Expansion:
-    r"""Solve LapRLS for :math:`f = \Phi w` when :math:`K = \Phi\Phi^\top` has few columns.
-
-    .. math:: (2C\, \Phi_l^\top \Phi_l + r_A I + r_I \Phi^\top L \Phi)\, w = 2C\, \Phi_l^\top y
-
-    With a bias, :math:`\Phi_l` is centred on the labelled rows first.
-    """
-    Phi, Y, l = problem.grams[0].left, problem.Y, len(problem.Y)
-    centred = Phi[:l] - problem.bias * Phi[:l].mean(axis=0)
-    system = 2 * problem.C * (centred.T @ centred) + problem.r_I * (Phi.T @ (problem.L @ Phi))
-    system[np.diag_indices_from(system)] += problem.r_A
-    Ka = Phi @ np.linalg.solve(system, 2 * problem.C * (centred.T @ Y))
-    b = problem.bias * (Y - Ka[:l]).mean(axis=0)
-    a = -problem.r_I * (problem.L @ Ka)
-    a[:l] += 2 * problem.C * (Y - Ka[:l] - b)
-    return eq.Expansion(a / problem.r_A, b, Ka[None])
 
 
 class LapRLS(Classifier):
@@ -105,25 +81,27 @@ class LapRLS(Classifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Take one step of Yang's algorithm, with a single kernel of weight 1."""
         data = self._read(X, y, sample_domain)
-        order, X, Y = labeled_first(data)
-        bank = empty_bank(X, len(Y), 1, self.solver, self.n_landmarks, self.random_state)
-        D2 = bank.distances()
-        bank.add(make_kernel(X, self.kernel, self.gamma, D2), D2)
-        L = laplacian(knn_graph(X, self.n_neighbors, D2=D2), self.normalized)
-        del D2
+        order, Y = labeled_first(data)
         r_I = graph_weight(self.r_I, len(order))
-        problem = eq.Problem(bank.grams, L, Y, self.C, self.r_A, r_I, self.loss, self.fit_intercept)
-        d = np.ones(1)
-        if self.loss == "squared" and self.solver == "auto" and isinstance(bank.grams[0], Factored):
-            f = least_squares_in_features(problem)
-        else:
-            f = STEPS[self.solver](problem, self.tol)(d)
-        self._function, self.approximation_ = bank.function(d, f.a, f.b), bank.approximation
-        self.objective_, self.intercept_ = eq.objective(problem, d, f), f.b
+        problem = eq.Problem(Y, self.C, self.r_A, r_I, self.loss, self.fit_intercept)
+        X = data.X[order]
+        setup = Setup(X, [slice(None)], self._kernels, 1, self.n_neighbors, self.normalized)
+        route, d = self._route(problem, setup), np.ones(1)
+        f = route.classifier(d)
+        [(_, self._function)], self.approximation_ = route.terms(d, f.a), route.approximation
+        self.objective_, self.intercept_ = eq.objective(problem, route.L, d, f), f.b
         return self._finish(data, eq.outputs(d, f)[np.argsort(order)])
 
+    def _route(self, problem: eq.Problem, setup: Setup) -> Route:
+        if self.solver == "literal":
+            return LiteralRoute(problem, setup, self.tol)
+        return FastRoute(problem, setup, self.tol, self.n_landmarks, self.random_state)
+
+    def _kernels(self, X: Matrix, D2: Array | None) -> list[Kernel]:
+        return [make_kernel(X, self.kernel, self.gamma, D2)]
+
     def _scores(self, X: Matrix, target: Array) -> Array:
-        return self._function(X)
+        return self._function(X) + self.intercept_
 
 
 class LapSVM(LapRLS):

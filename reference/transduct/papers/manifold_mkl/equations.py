@@ -4,38 +4,20 @@ There are :math:`n` rows, of which the first :math:`l` are labelled, :math:`M` k
 :math:`c` binary problems (one for two classes), which share the kernel weights :math:`d`.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from transduct._types import Array, Matrix
-from transduct.blocks.losses import hinge
-from transduct.solvers.dual import Dual, svm_dual, without_bias
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """Everything that stays fixed while the weights ``d`` are learned.
+class Problem(NamedTuple):
+    """The labels ``Y``, of shape (l, c) and -1 or +1, and the constants of :func:`objective`.
 
-    Attributes
-    ----------
-    grams : M kernel matrices of shape (n, n)
-    L : sparse matrix of shape (n, n)
-        The graph Laplacian.
-    Y : ndarray of shape (l, c)
-        The labels, as -1 and +1.
-    C, r_A, r_I : float
-        The weights of the loss, the norm and the graph.
-    loss : {"hinge", "squared_hinge", "squared"}
-        The paper uses the hinge; the others serve the baselines.
-    bias : bool
+    The paper has the hinge and a bias. "squared_hinge" and "squared" serve LapSVM and LapRLS.
     """
 
-    grams: Sequence[Any]
-    L: Matrix
     Y: Array
     C: float
     r_A: float
@@ -44,7 +26,7 @@ class Problem:
     bias: bool = True
 
 
-class Expansion(NamedTuple):
+class Solution(NamedTuple):
     r"""The classifier :math:`f = \sum_m d_m K_m a + b` (Theorem 1).
 
     ``a`` is (n, c), ``b`` is (c,), and ``Ka`` is (M, n, c) and holds each :math:`K_m a`.
@@ -55,64 +37,44 @@ class Expansion(NamedTuple):
     Ka: Array
 
 
-def combined_kernel(grams: Sequence[Any], d: Array) -> Array:
-    r"""Combine the kernels (Algorithm 1, step 1).
+def combined_kernel(grams: Iterable[Array], d: Array) -> Array:
+    r"""Combine the kernel matrices as :math:`K = \sum_m d_m K_m` (Algorithm 1, step 1)."""
+    return sum(d_m * K_m for d_m, K_m in zip(d, grams, strict=True))
 
-    .. math:: K = \sum_m d_m K_m
+
+def deformed_kernel(K: Array, L: Matrix, l: int, r_A: float, r_I: float) -> tuple[Array, Array]:
+    r"""Fold the graph Laplacian L into a kernel Q between the labelled rows, which J selects.
+
+    .. math:: G = (r_A I + r_I L K)^{-1} J^\top, \qquad Q = J K G
+
+    Returns Q and G, which turns the dual's solution into :math:`a = G(y \circ \alpha)`.
     """
-    K = d[0] * np.asarray(grams[0])
-    for d_m, K_m in zip(d[1:], grams[1:], strict=True):
-        K += d_m * np.asarray(K_m)
-    return K
+    G = np.linalg.solve(r_A * np.eye(len(K)) + r_I * L @ K, np.eye(len(K), l))
+    Q = K[:l] @ G
+    return (Q + Q.T) / 2, G  # Q is symmetric but for rounding
 
 
-def expansion_matrix(K: Array, L: Matrix, l: int, r_A: float, r_I: float) -> Array:
-    r"""Build the map from the dual's variables to the coefficients, :math:`a = G(y \circ \alpha)`.
+def dual_problem(Q: Array, y: Array, C: float, loss: str) -> tuple[Array, Array, Array]:
+    r"""Return the matrix and the bounds of problem (24), an SVM dual with the kernel :math:`Q`.
 
-    .. math:: G = (r_A I + r_I L K)^{-1} J^\top
+    .. math:: \max_v \; y^\top v - \tfrac12 v^\top Q v, \qquad \mathbf 1^\top v = 0, \quad
+              0 \le y_i v_i \le C, \qquad v = y \circ \alpha
 
-    :math:`J` selects the labelled rows, so ``G`` has shape (n, l).
+    Squaring the hinge adds :math:`I / 2C` to :math:`Q` and lifts the bound :math:`C`. The squared
+    error lifts the bound 0 too. Without a bias there is no equality.
     """
-    system = L @ K
-    system *= r_I
-    system[np.diag_indices_from(system)] += r_A
-    return linalg.lu_solve(linalg.lu_factor(system, overwrite_a=True), np.eye(len(K), l))
+    if loss != "hinge":
+        Q, C = Q + np.eye(len(y)) / (2 * C), np.inf
+    least = -np.inf if loss == "squared" else 0.0
+    return Q, np.where(y > 0, least, -C), np.where(y > 0, C, -least)
 
 
-def deformed_kernel(K: Array, G: Array) -> Array:
-    r"""Build the kernel between labelled rows that has the graph folded in.
-
-    .. math:: Q = J K G
-    """
-    Q = K[: G.shape[1]] @ G
-    return (Q + Q.T) / 2  # symmetric but for rounding
-
-
-def dual_problem(Q: Array, y: Array, C: float, loss: str = "hinge", bias: bool = True) -> Dual:
-    r"""Pose the paper's problem (24), an SVM dual with the kernel :math:`Q`.
-
-    .. math:: \max_\alpha \; \mathbf 1^\top \alpha
-              - \tfrac12 (y \circ \alpha)^\top Q\, (y \circ \alpha), \qquad
-              y^\top \alpha = 0, \quad 0 \le \alpha \le C
-
-    Squaring the hinge adds :math:`I / 2C` to :math:`Q` and lifts the upper bound. The squared
-    error lifts the lower bound too. Without a bias there is no equality.
-    """
-    if loss == "hinge":
-        dual = svm_dual(Q, y, C)
-    else:
-        dual = svm_dual(Q + np.eye(len(y)) / (2 * C), y, np.inf)
-    if loss == "squared":
-        dual = Dual(dual.K, y, np.full(len(y), -np.inf), np.full(len(y), np.inf))
-    return dual if bias else without_bias(dual)
-
-
-def outputs(d: Array, f: Expansion) -> Array:
+def outputs(d: Array, f: Solution) -> Array:
     r"""Evaluate :math:`f = \sum_m d_m K_m a + b` on the n training rows."""
     return np.tensordot(d, f.Ka, axes=1) + f.b
 
 
-def squared_norms(d: Array, f: Expansion) -> Array:
+def squared_norms(d: Array, f: Solution) -> Array:
     r"""Measure each kernel's part :math:`f_m = d_m K_m a` of the classifier.
 
     .. math:: \|f_m\|^2 = d_m^2\, a^\top K_m a
@@ -131,7 +93,7 @@ def kernel_weights(squared_norms: Array, p: float) -> Array:
     return d / np.linalg.norm(d, ord=p)
 
 
-def objective(problem: Problem, d: Array, f: Expansion) -> float:
+def objective(problem: Problem, L: Matrix, d: Array, f: Solution) -> float:
     r"""Evaluate what the method minimises.
 
     .. math:: C \sum_{i \le l} [1 - y_i f(x_i)]_+ + \frac{r_A}{2} \sum_m \frac{\|f_m\|^2}{d_m}
@@ -141,23 +103,27 @@ def objective(problem: Problem, d: Array, f: Expansion) -> float:
     """
     Ka = outputs(d, f) - f.b
     z = problem.Y * (Ka[: len(problem.Y)] + f.b)
-    loss = {"hinge": hinge(z), "squared_hinge": hinge(z) ** 2, "squared": (1 - z) ** 2}
+    hinge = np.maximum(0, 1 - z)
+    loss = {"hinge": hinge, "squared_hinge": hinge**2, "squared": (1 - z) ** 2}
     norm = np.sum(f.a * Ka)  # the sum of d_m a'K_m a, which is defined even where d_m = 0
-    roughness = np.sum(Ka * (problem.L @ Ka))
+    roughness = np.sum(Ka * (L @ Ka))
     return float(
         problem.C * loss[problem.loss].sum() + problem.r_A / 2 * norm + problem.r_I / 2 * roughness
     )
 
 
+# Checks: no fit calls these.
+
+
 def rademacher_bound(traces: Array, l: int, p: float) -> float:
-    r"""Bound the Rademacher complexity of classifiers with :math:`\sum_m \|f_m\|^2/d_m \le 1`.
+    r"""Check the Rademacher complexity of classifiers with :math:`\sum_m \|f_m\|^2/d_m \le 1`.
 
     .. math:: \frac1l \sqrt{\min_{r = 1, 2, \dots} \tfrac{23}{22}\, r\,
               M^{\max(0,\, 1/q - 1/r)}\, \big\|(\operatorname{tr} K_m)_m\big\|_r},
               \qquad \frac1p + \frac1q = 1
 
-    The paper's own bound is lost. This is the one of Cortes, Mohri and Rostamizadeh (2010),
-    extended to every :math:`p` by Hölder's inequality. The traces are over the labelled rows.
+    The paper's own bound, which is local, is lost. This is the global one of Cortes, Mohri and
+    Rostamizadeh (2010), for any :math:`p` by Hölder's inequality. Traces are over labelled rows.
     """
     M, inverse_q = len(traces), 1 - 1 / p
     candidates = [

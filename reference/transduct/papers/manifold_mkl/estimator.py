@@ -1,7 +1,7 @@
 """Algorithm 1 of Yang (2025)."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -9,23 +9,56 @@ from sklearn.exceptions import ConvergenceWarning
 from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import Classifier, fitting
-from transduct.blocks.graphs import knn_graph, laplacian
-from transduct.blocks.labels import one_against_rest
+from transduct.blocks.distances import column_means, mean_distance, total_variance
+from transduct.blocks.kernels import Kernel
 from transduct.inputs import TrainingSet
 from transduct.papers.manifold_mkl import equations as eq
-from transduct.papers.manifold_mkl.bank import empty_bank
-from transduct.papers.manifold_mkl.fast import FastStep
-from transduct.papers.manifold_mkl.literal import LiteralStep
+from transduct.papers.manifold_mkl.fast import FastRoute
+from transduct.papers.manifold_mkl.literal import Columns, LiteralRoute, Setup, Term
 from transduct.parameters import FLAG, NON_NEGATIVE, POSITIVE, POSITIVES, between, one_of
 
-STEPS: dict[str, Any] = {"auto": FastStep, "literal": LiteralStep}
 REGULARIZERS = {"r_A": POSITIVE, "r_I": NON_NEGATIVE | one_of("scale")}
 
 
-def labeled_first(data: TrainingSet) -> tuple[Array, Matrix, Array]:
-    """Return an order that puts labelled rows first, the rows so ordered, and their signs."""
-    order = np.argsort(~data.labeled, kind="stable")
-    return order, data.X[order], one_against_rest(data.y[data.labeled], data.n_classes)
+class Route(Protocol):
+    """The steps of Algorithm 1 that need a solver. A route holds the kernels and the Laplacian."""
+
+    L: Matrix
+    approximation: str | None
+
+    def classifier(self, d: Array) -> eq.Solution:
+        """Solve problem (24) for the kernel weights ``d``."""
+
+    def terms(self, d: Array, a: Array) -> list[Term]:
+        """Extend the terms of the classifier to unseen rows (Theorem 1)."""
+
+
+def algorithm_1(
+    route: Route, problem: eq.Problem, M: int, p: float, tol: float, max_iter: int
+) -> tuple[Array, eq.Solution, list[float]]:
+    """Return the weights of the M kernels, their classifier, and each round's objective."""
+    d_next = np.full(M, 1 / M)  # Step 1. The route has built the graph of step 2.
+    objectives = []
+    for _ in range(max_iter):  # Step 3
+        d = d_next
+        f = route.classifier(d)
+        objectives.append(eq.objective(problem, route.L, d, f))
+        d_next = eq.kernel_weights(eq.squared_norms(d, f), p)
+        if (change := np.linalg.norm(d_next - d)) <= tol:
+            break
+    else:
+        warn(
+            f"The kernel weights still moved by {change:.2g} in round {max_iter} (tol={tol:g}). "
+            "Raise max_iter.",
+            ConvergenceWarning,
+        )
+    return d, f, objectives  # Step 4
+
+
+def labeled_first(data: TrainingSet) -> tuple[Array, Array]:
+    """Return an order that puts the labelled rows first, and their signs in each binary problem."""
+    Y = 2 * np.eye(data.n_classes)[data.y[data.labeled]] - 1
+    return np.argsort(~data.labeled, kind="stable"), Y[:, 1:] if data.n_classes == 2 else Y
 
 
 def graph_weight(r_I: float | str, n: int) -> float:
@@ -66,7 +99,8 @@ class ManifoldMKL(Classifier):
         ``"literal"`` solves an n x n system and calls ``svmtrain`` in every round.
     n_landmarks : int, "auto" or None
         Approximate the kernels by Nyström features on this many rows. ``"auto"`` does so only if
-        the matrices would not fit in 2.4 GB, past about 6,000 rows; ``None`` never does.
+        the matrices would not fit in 2.4 GB, past about 6,000 rows. ``None`` never does, and nor
+        does the literal route.
     max_iter : int
     tol : float
         Stop when the weights move by less than this.
@@ -143,54 +177,44 @@ class ManifoldMKL(Classifier):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn the kernel weights and the classifier from labelled and unlabelled rows."""
         data = self._read(X, y, sample_domain)
-        order, X, Y = labeled_first(data)
-
-        # Step 1: the kernels, with equal weights.
+        order, Y = labeled_first(data)
         groups, self.kernel_names_ = self._groups()
         M = len(self.kernel_names_)
-        bank = empty_bank(X, len(Y), M, self.solver, self.n_landmarks, self.random_state)
-        D2 = bank.distances()
-        for columns in groups:
-            distances = D2 if columns is None else bank.distances(columns)
-            bank.add_group(columns, self.widths, self.linear, distances)
-        d = np.full(M, 1 / M)
+        problem = eq.Problem(Y, self.C, self.r_A, graph_weight(self.r_I, len(order)))
+        setup = Setup(data.X[order], groups, self._kernels, M, self.n_neighbors)
+        route = self._route(problem, setup)
+        d, f, objectives = algorithm_1(route, problem, M, self.p, self.tol, self.max_iter)
 
-        # Step 2: the graph over all rows.
-        L = laplacian(knn_graph(X, self.n_neighbors, D2=D2))
-        problem = eq.Problem(bank.grams, L, Y, self.C, self.r_A, graph_weight(self.r_I, len(order)))
+        self.kernel_weights_, self._terms, self._b = d, route.terms(d, f.a), f.b
+        self.objective_history_, self.objective_ = np.array(objectives), objectives[-1]
+        self.n_iter_, self.approximation_ = len(objectives), route.approximation
+        return self._finish(data, eq.outputs(d, f)[np.argsort(order)])
 
-        # Step 3: alternate between the classifier and the weights.
-        best_classifier = STEPS[self.solver](problem, self.tol)
-        history = []
-        for _ in range(self.max_iter):
-            f = best_classifier(d)
-            history.append(eq.objective(problem, d, f))
-            self.kernel_weights_, d = d, eq.kernel_weights(eq.squared_norms(d, f), self.p)
-            if (change := np.linalg.norm(d - self.kernel_weights_)) <= self.tol:
-                break
-        else:
-            warn(
-                f"The kernel weights still moved by {change:.2g} in round {self.max_iter} "
-                f"(tol={self.tol:g}). Raise max_iter.",
-                ConvergenceWarning,
-            )
-
-        # Step 4: the classifier of Theorem 1.
-        self._function = bank.function(self.kernel_weights_, f.a, f.b)
-        self.objective_history_, self.objective_ = np.array(history), history[-1]
-        self.n_iter_, self.approximation_ = len(history), bank.approximation
-        return self._finish(data, eq.outputs(self.kernel_weights_, f)[np.argsort(order)])
+    def _route(self, problem: eq.Problem, setup: Setup) -> Route:
+        if self.solver == "literal":
+            return LiteralRoute(problem, setup, self.tol)
+        return FastRoute(problem, setup, self.tol, self.n_landmarks, self.random_state)
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        return self._function(X)
+        return self._b + sum(term(X[:, columns]) for columns, term in self._terms)
 
-    def _groups(self) -> tuple[list[Array | None], list[str]]:
+    def _kernels(self, X: Matrix, D2: Array | None) -> list[Kernel]:
+        """Return one group's Gaussians of several widths, and a linear kernel of like size."""
+        sigma = mean_distance(X, D2)
+        kernels = [Kernel("rbf", 1 / (width * sigma**2)) for width in self.widths]
+        if self.linear:
+            kernels.append(Kernel("linear", 1 / total_variance(X), origin=column_means(X)))
+        return kernels
+
+    def _groups(self) -> tuple[list[Columns], list[str]]:
         """Return each group's column numbers, and a name for every kernel."""
-        names = [f"rbf {width:g}" for width in self.widths] + ["linear"] * bool(self.linear)
+        names = [f"rbf {width:g}" for width in self.widths]
+        if self.linear:
+            names.append("linear")
         if not names:
             raise ValueError("The kernel bank is empty. Give some widths, or set linear=True.")
         if self.feature_groups is None:
-            return [None], names
+            return [slice(None)], names
         known: dict[Any, int] = {j: j for j in range(self.n_features_in_)}
         known |= {name: j for j, name in enumerate(getattr(self, "feature_names_in_", []))}
         groups = list(self.feature_groups)
@@ -199,5 +223,5 @@ class ManifoldMKL(Classifier):
         unknown = [c for g in groups for c in g if isinstance(c, bool | np.bool_) or c not in known]
         if unknown:
             raise ValueError(f"feature_groups names {unknown[0]!r}, which is not a column of X.")
-        columns: list[Array | None] = [np.array([known[c] for c in group]) for group in groups]
+        columns: list[Columns] = [np.array([known[c] for c in group]) for group in groups]
         return columns, [f"group {g}: {name}" for g in range(len(groups)) for name in names]

@@ -11,89 +11,100 @@ Labelled rows beyond the margin do not matter either. Where there are many, the 
 chunk of them, and takes in the others only as they turn out to violate the margin.
 """
 
+from typing import Any
+
 import numpy as np
-from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 
-from transduct._types import Array
+from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.papers.manifold_mkl import equations as eq
-from transduct.papers.manifold_mkl.literal import dense_step
+from transduct.papers.manifold_mkl.bank import Bank
+from transduct.papers.manifold_mkl.literal import Setup
 from transduct.scale.kernels import STORED_ENTRIES, Factored
 from transduct.scale.memory import require_memory
-from transduct.solvers.dual import Solution
+from transduct.solvers.dual import Dual, without_bias
 from transduct.solvers.smo import smo
 
 #: A dense solve on n rows costs about as much as n / 40 new directions.
 _ROWS_PER_DIRECTION = 40
+#: This many labelled rows make a dual, or a strip of its kernel, that takes almost no time.
 _CHUNK = 500
+#: A relative duality gap below this is rounding error.
+_LEAST_GAP = 1e-13
+#: Rows with a margin below this join the dual with the violators, as they are likely to follow.
+_NEAR_MARGIN = 1.1
+#: A direction with less than this share of the largest roughness is not worth its products.
+_LEAST_ROUGHNESS = 1e-4
 
 
-class FastStep:
-    """Call it on weights ``d`` to get the best classifier for them, to a relative gap of tol²."""
+class FastRoute(Bank):
+    """The steps of Algorithm 1, with each classifier found to a relative gap of tol²."""
 
-    def __init__(self, problem: eq.Problem, tol: float) -> None:
+    def __init__(
+        self, problem: eq.Problem, setup: Setup, tol: float, n_landmarks: Any, random_state: Any
+    ) -> None:
+        n, l, M = setup.X.shape[0], len(problem.Y), setup.M
+        super().__init__(setup, l, n_landmarks, random_state)
         self.problem, self.tol = problem, tol
-        n, l, M = problem.L.shape[0], len(problem.Y), len(problem.grams)
         self.V = self.B = np.zeros((0, n))  # a direction to a row
         self.KB, self.BKB = np.zeros((M, 0, n)), np.zeros((M, 0, 0))
-        self.strips: list[tuple[slice, list]]
+        self.strips: list[tuple[slice, list]] = []
         self.duals = np.zeros(problem.Y.shape)  # the last solution, which starts the next
-        rows = np.arange(l)
+        self.rows = np.arange(l)
         if l > 2 * _CHUNK and problem.loss != "squared":
             both_signs = np.append(problem.Y.argmax(axis=0), problem.Y.argmin(axis=0))
-            rows = np.union1d(rows[:: l // _CHUNK], both_signs)
-        self._use_rows(rows)
+            self.rows = np.union1d(self.rows[:: l // _CHUNK], both_signs)
 
-    def __call__(self, d: Array) -> eq.Expansion:
+    def classifier(self, d: Array) -> eq.Solution:
         problem, n = self.problem, self.V.shape[1]
-        stored = not all(isinstance(K_m, Factored) for K_m in problem.grams)
+        stored = not all(isinstance(K_m, Factored) for K_m in self.grams)
+        if problem.loss == "squared" and not stored:  # LapRLS, which has one kernel
+            return _least_squares_in_features(problem, self.grams[0].left, self.L)
         budget = n // _ROWS_PER_DIRECTION + 1 if stored else n
         K_ll = self._dual_kernel(d)
         while True:
             f = self._solve_relaxed(d, K_ll)
             F = eq.outputs(d, f)
             unseen = self._unseen_part(F - f.b)
-            gap = problem.r_I / 2 * np.sum(unseen * (problem.L @ unseen))
-            smooth = gap <= max(self.tol**2, 1e-13) * eq.objective(problem, d, f)
+            gap = problem.r_I / 2 * np.sum(unseen * (self.L @ unseen))
+            smooth = gap <= max(self.tol**2, _LEAST_GAP) * eq.objective(problem, self.L, d, f)
             if not smooth:
                 budget -= 1
                 if budget < 0 or (stored and 3 * len(self.V) > n) or not self._add(unseen):
                     break
             if len(missing := self._missing_rows(F)):
                 del K_ll
-                self._use_rows(np.union1d(self.rows, missing))
+                self.rows, self.strips = np.union1d(self.rows, missing), []
                 K_ll = self._dual_kernel(d)
             elif smooth:
                 return f
         if stored:  # a stiff problem, with r_I far above r_A, or a tiny one
-            return dense_step(problem, d, lambda Q: self._solve_duals(Q, np.arange(len(Q))))
+            return self._solve_densely(d)
         warn(
             f"The graph term has not converged (duality gap {gap:.2g}). Lower r_I or raise tol.",
             ConvergenceWarning,
         )
         return f
 
-    def _use_rows(self, rows: Array) -> None:
-        """Pose the dual on these labelled rows only, with the kernels' lower triangles in strips.
-
-        Strips of Nyström kernels are multiplied out while they fit, and the rest when needed.
-        """
-        l, r = len(self.problem.Y), len(rows)
-        self.rows, self.strips = rows, []
-        require_memory(3 * r * r, f"The dual on {r:,} labelled rows", "Label fewer rows.")
-        blocks = [_among(K_m[:l, :l], rows) for K_m in self.problem.grams]
-        for start in range(0, r, _CHUNK):
-            part = slice(start, min(start + _CHUNK, r))
-            strips = [block[part, : part.stop] for block in blocks]
-            fits = len(blocks) * part.stop**2 < STORED_ENTRIES
-            self.strips.append((part, list(map(np.asarray, strips)) if fits else strips))
-
     def _dual_kernel(self, d: Array) -> Array:
-        """Combine the kernels among the dual's rows."""
-        K = np.empty((len(self.rows),) * 2)
+        """Combine the kernels among the dual's rows, from strips of their lower triangles.
+
+        Strips of Nyström kernels are multiplied out once while they fit, and the rest each time.
+        """
+        l, r = len(self.problem.Y), len(self.rows)
+        if not self.strips:
+            require_memory(3 * r * r, f"The dual on {r:,} labelled rows", "Label fewer rows.")
+            blocks = [_among(K_m[:l, :l], self.rows) for K_m in self.grams]
+            for start in range(0, r, _CHUNK):
+                part = slice(start, min(start + _CHUNK, r))
+                strips = [block[part, : part.stop] for block in blocks]
+                fits = len(blocks) * part.stop**2 < STORED_ENTRIES
+                self.strips.append((part, list(map(np.asarray, strips)) if fits else strips))
+        K = np.zeros((r, r))
         for part, strips in self.strips:
-            K[part, : part.stop] = eq.combined_kernel(strips, d)
+            for d_m, strip in zip(d, strips, strict=True):
+                K[part, : part.stop] += d_m * np.asarray(strip)
             K[: part.start, part] = K[part, : part.start].T
         return K
 
@@ -104,9 +115,9 @@ class FastStep:
         if margins.min() >= 1 - self.tol / 10:
             return self.rows[:0]
         nearest = np.argsort(margins)[: max(len(self.rows) // 2, _CHUNK)]
-        return nearest[margins[nearest] < 1.1]
+        return nearest[margins[nearest] < _NEAR_MARGIN]
 
-    def _solve_relaxed(self, d: Array, K_ll: Array) -> eq.Expansion:
+    def _solve_relaxed(self, d: Array, K_ll: Array) -> eq.Solution:
         """Solve problem (24) with BB' in the place of L."""
         problem, rows, l = self.problem, self.rows, len(self.problem.Y)
         BK_l = np.tensordot(d, self.KB[:, :, rows], axes=1)
@@ -115,26 +126,42 @@ class FastStep:
         Q = -BK_l.T @ E
         Q += K_ll
         Q /= problem.r_A
-        solutions = self._solve_duals(Q, rows)
-        c = np.zeros(problem.Y.shape)
-        c[rows] = np.column_stack([solution.a[: len(rows)] for solution in solutions]) / problem.r_A
+        v, b = self._solve_duals(Q, rows)
+        c = v / problem.r_A
         e = E @ c[rows]
         a = -self.B.T @ e
         a[:l] += c
-        Ka = [K_m[:, :l] @ c - BK_m.T @ e for K_m, BK_m in zip(problem.grams, self.KB, strict=True)]
-        return eq.Expansion(a, np.array([solution.b for solution in solutions]), np.stack(Ka))
+        Ka = [K_m[:, :l] @ c - BK_m.T @ e for K_m, BK_m in zip(self.grams, self.KB, strict=True)]
+        return eq.Solution(a, b, np.stack(Ka))
 
-    def _solve_duals(self, Q: Array, rows: Array) -> list[Solution]:
-        p = self.problem
-        if p.loss == "squared":
-            return _solve_unconstrained(Q, p)
-        solutions = []
-        for y, last in zip(p.Y.T, self.duals.T, strict=True):
-            start = last[rows] if p.bias else np.append(last[rows], -last[rows].sum())
-            dual = eq.dual_problem(Q, y[rows], p.C, p.loss, p.bias)
-            solutions.append(smo(dual, start, self.tol / 10))
-            last[rows] = solutions[-1].a[: len(rows)]
-        return solutions
+    def _solve_densely(self, d: Array) -> eq.Solution:
+        """Solve problem (24) through the literal route's n x n system."""
+        problem, l, n = self.problem, len(self.problem.Y), self.V.shape[1]
+        require_memory(3 * n * (n + l), f"A dense solve on {n:,} rows", "Use n_landmarks=1200.")
+        K = eq.combined_kernel(map(np.asarray, self.grams), d)
+        Q, G = eq.deformed_kernel(K, self.L, l, problem.r_A, problem.r_I)
+        v, b = self._solve_duals(Q, np.arange(l))
+        a = G @ v
+        return eq.Solution(a, b, np.stack([K_m @ a for K_m in self.grams]))
+
+    def _solve_duals(self, Q: Array, rows: Array) -> tuple[Array, Array]:
+        """Solve each class's dual on these rows. Return its variables, 0 on other rows, and b."""
+        Y, C, _, _, loss, bias = self.problem
+        if loss == "squared":  # the dual has no bounds, so it is a linear system
+            H, _, _ = eq.dual_problem(Q, Y[:, 0], C, loss)
+            solved = np.linalg.solve(H, np.column_stack([Y, np.ones(len(H))]))
+            v, u = solved[:, :-1], solved[:, -1:]
+            b = v.sum(axis=0) / u.sum() if bias else np.zeros(Y.shape[1])
+            return v - u * b, b
+        v, b = np.zeros(Y.shape), np.empty(Y.shape[1])
+        for j, y in enumerate(Y[rows].T):
+            H, lower, upper = eq.dual_problem(Q, y, C, loss)
+            dual, start = Dual(H, y, lower, upper), self.duals[rows, j]
+            if not bias:
+                dual, start = without_bias(dual), np.append(start, -start.sum())
+            solution, b[j] = smo(dual, start, self.tol / 10)
+            v[rows, j] = self.duals[rows, j] = solution[: len(rows)]
+        return v, b
 
     def _unseen_part(self, F: Array) -> Array:
         """Remove the span of V from each column. The second pass removes the first's rounding."""
@@ -144,9 +171,9 @@ class FastStep:
 
     def _add(self, unseen: Array) -> bool:
         """Append the columns of ``unseen`` to V, made orthonormal under L; say if any were new."""
-        L, grams = self.problem.L, self.problem.grams
+        L, grams = self.L, self.grams
         roughness, mix = np.linalg.eigh(unseen.T @ (L @ unseen))
-        new = roughness > max(1e-4 * roughness[-1], 0.0)
+        new = roughness > max(_LEAST_ROUGHNESS * roughness[-1], 0.0)
         V = unseen @ (mix[:, new] / np.sqrt(roughness[new]))
         B = L @ V
         KB = np.stack([(K_m @ B).T for K_m in grams])
@@ -166,10 +193,19 @@ def _among(K: Array | Factored, rows: Array) -> Array | Factored:
     return K if len(rows) == len(K) else K[np.ix_(rows, rows)]
 
 
-def _solve_unconstrained(Q: Array, problem: eq.Problem) -> list[Solution]:
-    """With the squared error the dual has no bounds, so it is a linear system."""
-    H = eq.dual_problem(Q, problem.Y[:, 0], problem.C, "squared").K
-    solved = linalg.lu_solve(linalg.lu_factor(H), np.column_stack([problem.Y, np.ones(len(H))]))
-    A, u = solved[:, :-1], solved[:, -1]
-    b = A.sum(axis=0) / u.sum() if problem.bias else np.zeros(A.shape[1])
-    return [Solution(a - b_j * u, b_j) for a, b_j in zip(A.T, b, strict=True)]
+def _least_squares_in_features(problem: eq.Problem, Phi: Array, L: Matrix) -> eq.Solution:
+    r"""Solve LapRLS for :math:`f = \Phi w` when :math:`K = \Phi\Phi^\top` has few columns.
+
+    .. math:: (2C\, \Phi_l^\top \Phi_l + r_A I + r_I \Phi^\top L \Phi)\, w = 2C\, \Phi_l^\top y
+
+    With a bias, :math:`\Phi_l` is centred on the labelled rows first.
+    """
+    Y, C, r_A, r_I, _, bias = problem
+    l = len(Y)
+    centred = Phi[:l] - Phi[:l].mean(axis=0) if bias else Phi[:l]
+    system = 2 * C * (centred.T @ centred) + r_A * np.eye(Phi.shape[1]) + r_I * (Phi.T @ (L @ Phi))
+    Ka = Phi @ np.linalg.solve(system, 2 * C * (centred.T @ Y))
+    b = (Y - Ka[:l]).mean(axis=0) if bias else np.zeros(Y.shape[1])
+    a = -r_I * (L @ Ka)
+    a[:l] += 2 * C * (Y - Ka[:l] - b)
+    return eq.Solution(a / r_A, b, Ka[None])
