@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import blas
 
+from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct.blocks.hidden import HiddenLayer
 from transduct.scale.memory import available_memory, batches, require_memory
@@ -13,8 +14,28 @@ from transduct.scale.memory import available_memory, batches, require_memory
 KEPT_ENTRIES = 5e7
 #: This many are kept without asking how much memory is free, which would take longer.
 _ALWAYS_KEPT = 2**22
+#: Up to this many columns, BLAS takes 1.5 to 2.4 times as long as the compiled product.
+_FEW_COLUMNS = 12
 #: A panel of this many columns of H stays in the processor's cache.
 _PANEL = 128
+
+
+@compiled(fastmath=True)
+def _thin_product(H: Array, Bt: Array) -> Array:
+    """Return ``H @ Bt.T``, four rows at a time. On few columns BLAS spends its time copying H."""
+    out = np.empty((len(H) + 3, len(Bt)))
+    last = len(H) - 1
+    for i in range(0, len(H), 4):
+        h0, h1, h2, h3 = H[i], H[min(i + 1, last)], H[min(i + 2, last)], H[min(i + 3, last)]
+        for j in range(len(Bt)):
+            b, s0, s1, s2, s3 = Bt[j], 0.0, 0.0, 0.0, 0.0
+            for k in range(len(b)):
+                s0 += h0[k] * b[k]
+                s1 += h1[k] * b[k]
+                s2 += h2[k] * b[k]
+                s3 += h3[k] * b[k]
+            out[i, j], out[i + 1, j], out[i + 2, j], out[i + 3, j] = s0, s1, s2, s3
+    return out[: len(H)]
 
 
 class HiddenRows:
@@ -33,7 +54,10 @@ class HiddenRows:
             yield part, self._kept[i] if kept else self.layer(self.X[self._rows[part]])
 
     def __matmul__(self, B: Array) -> Array:
-        return np.vstack([B[:0], *(H @ B for _, H in self)])
+        out, Bt = np.empty((self.shape[0], B.shape[1])), np.ascontiguousarray(B.T)
+        for part, H in self:
+            out[part] = _thin_product(H, Bt) if len(Bt) <= _FEW_COLUMNS else H @ B
+        return out
 
     def whole(self) -> Array:
         """Return :math:`H` as one array."""
