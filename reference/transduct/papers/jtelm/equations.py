@@ -50,7 +50,8 @@ def marginal_scatter(Hs: Array, Ht: Array) -> Array:
 
 def conditional_scatter(Hs: Array, ys: Array, Ht: Array, yt: Array) -> Array:
     """Add up that scatter within each class, for equation (7). ``yt`` holds pseudo-labels."""
-    return sum(marginal_scatter(Hs[ys == j], Ht[yt == j]) for j in np.union1d(ys, yt))
+    scatters = (marginal_scatter(Hs[ys == j], Ht[yt == j]) for j in np.union1d(ys, yt))
+    return np.asarray(sum(scatters))
 
 
 def cdma_weights(Hs: Array, Y: Array, S: Array, C: float, alpha: float) -> Array:

@@ -27,7 +27,7 @@ class Gaussians:
 
     def __call__(self, X: Matrix) -> Array:
         D2 = squared_distances(X, self.basis)
-        return sum(gaussian(D2, gamma) @ a for gamma, a in self.expansions)
+        return np.sum([gaussian(D2, gamma) @ a for gamma, a in self.expansions], axis=0)
 
 
 class Bank:
@@ -67,7 +67,7 @@ class Bank:
     def terms(self, d: Array, a: Array) -> list[Term]:
         """Extend each kernel's part to unseen rows. The Gaussians of a group make one term."""
         terms: list[Term] = []
-        support = a.any(axis=1)
+        support: Any = np.flatnonzero(a.any(axis=1))
         for columns, kernels in self._groups:
             X, gaussians = self.X[:, columns], []
             for m, kernel in kernels.items():

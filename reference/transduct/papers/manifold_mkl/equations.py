@@ -39,7 +39,7 @@ class Solution(NamedTuple):
 
 def combined_kernel(grams: Iterable[Array], d: Array) -> Array:
     r"""Combine the kernel matrices as :math:`K = \sum_m d_m K_m` (Algorithm 1, step 1)."""
-    return sum(d_m * K_m for d_m, K_m in zip(d, grams, strict=True))
+    return np.asarray(sum(d_m * K_m for d_m, K_m in zip(d, grams, strict=True)))
 
 
 def deformed_kernel(K: Array, L: Matrix, l: int, r_A: float, r_I: float) -> tuple[Array, Array]:
