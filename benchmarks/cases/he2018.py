@@ -15,10 +15,8 @@ from transduct.baselines import LRESVM, LSSA, ExemplarSVM
 from transduct.blocks.kernels import Kernel
 from transduct.datasets.domains import load_task
 from transduct.papers.daesvm import equations as eq
-from transduct.papers.daesvm.ensemble import class_scores
-from transduct.papers.daesvm.estimator import svm_labels, train, wide_gamma
-from transduct.papers.daesvm.kernel_map import kernel_map
-from transduct.papers.daesvm.literal import LiteralSteps
+from transduct.papers.daesvm.estimator import algorithm_1, svm_labels, wide_gamma
+from transduct.papers.daesvm.literal import LiteralRoute
 
 a_to_c = partial(load_task, "office_caltech_surf", "A->C")
 AMAZON_ROWS = 958
@@ -28,12 +26,13 @@ def literal_rounds():
     """Train ten exemplars, evenly spaced. What all exemplars share is built beforehand, untimed."""
     X, y, source = a_to_c()
     model, kernel = DAESVM(), Kernel("rbf", wide_gamma(X))
-    labels = np.where(source, y - 1, svm_labels(kernel, X, X[source], y[source] - 1))
-    steps = LiteralSteps(model._problem(kernel_map(kernel, X, "literal", None, None)))
+    route, model.exemplars_ = LiteralRoute(kernel, X), np.flatnonzero(source)
+    guesses = svm_labels(route.plain_svm, kernel, X, X[source], y[source] - 1)
+    labels, p = np.where(source, y - 1, guesses), model._parameters(route.spectrum)
 
     def work():
-        ten = np.linspace(0, AMAZON_ROWS - 1, 10).astype(int)
-        train(steps, ten, labels, ~source, model.max_iter, model.tol)
+        for i in np.linspace(0, AMAZON_ROWS - 1, 10).astype(int):
+            algorithm_1(route, p, model._exemplar(i, labels, ~source), model.max_iter, model.tol)
 
     return work
 
@@ -52,7 +51,7 @@ def one_peer_for_each_exemplar(kernelised):
                 Z = np.column_stack([X / np.sqrt(X[source].var(axis=0).sum()), np.ones(len(X))])
             W, b, costs = np.zeros((Z.shape[1], len(ys))), np.zeros(len(ys)), {1: 10, 0: 0.1}
             for i in range(len(ys)):
-                rows = eq.exemplar_rows(i, ys)
+                rows = np.append(i, np.flatnonzero(ys != ys[i]))
                 positive = (rows == i).astype(int)
                 if kernelised:
                     svm = SVC(kernel="precomputed", class_weight=costs, tol=1e-4)
@@ -63,7 +62,7 @@ def one_peer_for_each_exemplar(kernelised):
                     W[:, i] = peer.fit(Z[rows], positive).coef_[0]
             F = Z @ W + b
             F = (F - F.mean(axis=0)) / F.std(axis=0) if kernelised else F
-            scores = class_scores(expit(F[~source]), ys - 1, 5)
+            scores = eq.class_scores(expit(F[~source]), ys - 1, 5)
             return 100 * np.mean(scores.argmax(axis=1) + 1 == y[~source])
 
         return work

@@ -1,7 +1,5 @@
 """DAESVM's equations, its two routes and its ensemble, each by an independent route."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import linalg
@@ -15,11 +13,11 @@ from transduct import DAESVM
 from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.datasets.domains import load_task
 from transduct.papers.daesvm import equations as eq
-from transduct.papers.daesvm.ensemble import class_scores, draw_exemplars
-from transduct.papers.daesvm.estimator import STEPS, alternate
-from transduct.papers.daesvm.kernel_map import kernel_map
+from transduct.papers.daesvm.ensemble import draw_exemplars
+from transduct.papers.daesvm.literal import LiteralRoute
 
 pytestmark = pytest.mark.paper("he2018")
+SOLVERS = ["auto", "literal"]
 
 
 def clouds(n=160, d=12, seed=0):
@@ -29,23 +27,26 @@ def clouds(n=160, d=12, seed=0):
 
 
 def setting(X, y, source, solver, i=0, **changes):
-    """Return a route's steps, one exemplar, the plain kernel, and the map from its M to K's."""
-    kernel = make_kernel(X, "rbf", "scale")
-    shared = kernel_map(kernel, X, solver, None, 0)
-    problem = eq.Problem(shared.K, shared.KHK, m=8, C1=3.0, C2=0.03, lam=2.0, mu=0.7, sign=1.0)
-    rows = eq.exemplar_rows(i, y)
-    exemplar = eq.Exemplar(rows, eq.mmd_vector(rows, ~source))
-    U = np.eye(len(X)) if shared.U is None else shared.U
-    return STEPS[solver](replace(problem, **changes)), exemplar, kernel(X), U
+    """Return a route, the parameters, an exemplar, the plain kernel, and the map of M to K's."""
+    kernel, model = make_kernel(X, "rbf", "scale"), DAESVM(solver=solver)
+    route = model._route(kernel, X)
+    p = eq.Parameters(m=8, C1=3.0, C2=0.03, lam=2.0, mu=0.7, sign=1.0)._replace(**changes)
+    U = np.eye(len(X)) if solver == "literal" else route.eigen.U
+    return route, p, model._exemplar(i, y, ~source), kernel(X), U
 
 
-def second_round(steps, exemplar):
-    [first] = alternate(steps, [exemplar], 1, 1e-9)[0]
-    return first.a, steps.transformations([exemplar], first.a[None])[0]
+def objective(p, K, exemplar, M, a):
+    return eq.machine(p, M, exemplar.v @ K @ M, a @ K @ M, a).objective
 
 
-def check_eigenproblem(steps, exemplar, K, U):
-    p, (a, M) = steps.problem, second_round(steps, exemplar)
+def second_round(route, p, exemplar):
+    problem = route.construct(p, exemplar)
+    a = route.svm(problem, route.transformation(problem, 0 * exemplar.y)).a
+    return problem, a, route.transformation(problem, a)
+
+
+def check_eigenproblem(route, p, exemplar, K, U):
+    _, a, M = second_round(route, p, exemplar)
     M, n = U @ M, len(K)
     B = K @ (np.eye(n) - 1 / n) @ K
     L = np.outer(exemplar.v, exemplar.v)
@@ -58,13 +59,13 @@ def check_eigenproblem(steps, exemplar, K, U):
 
 def test_mmd_vector_measures_both_distances_to_the_target_mean():
     X, y, source = clouds()
-    v = eq.mmd_vector(eq.exemplar_rows(3, y), ~source)
+    v = eq.mmd_vector(3, y, ~source)
     centre = X[~source].mean(axis=0)
     expected = (X[3] - centre) + (X[source & (y != y[3])].mean(axis=0) - centre)
     np.testing.assert_allclose(v @ X, expected)
 
 
-@pytest.mark.parametrize("solver", STEPS)
+@pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(("sign", "mu"), [(1, 0.7), (-1, 0.7), (1, 1e-3), (-1, 1e-3), (1, 1e3)])
 def test_m_meets_its_constraint_and_has_the_least_eigenvalues(solver, sign, mu):
     nu, A, B = check_eigenproblem(*setting(*clouds(), solver, sign=sign, mu=mu))
@@ -88,7 +89,7 @@ def test_fast_eigenproblem_on_awkward_spectra(X):
     check_eigenproblem(*setting(X, *clouds()[1:], "auto", m=5))
 
 
-@pytest.mark.parametrize("solver", STEPS)
+@pytest.mark.parametrize("solver", SOLVERS)
 def test_eigenproblem_on_dslr_to_webcam(solver):
     need("office_caltech_surf")
     check_eigenproblem(*setting(*load_task("office_caltech_surf", "D->W"), solver, m=30))
@@ -96,37 +97,38 @@ def test_eigenproblem_on_dslr_to_webcam(solver):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_m_minimises_the_objective_among_feasible_neighbours(sign):
-    steps, exemplar, _, _ = setting(*clouds(), "literal", sign=sign)
-    p, (a, M) = steps.problem, second_round(steps, exemplar)
+    route, p, exemplar, K, _ = setting(*clouds(), "literal", sign=sign)
+    _, a, M = second_round(route, p, exemplar)
+    least = objective(p, K, exemplar, M, a)
     for nudge in 1e-5 * np.random.default_rng(0).normal(size=(5, *M.shape)):
         for other in (M + nudge, M - nudge):
-            other = other @ linalg.inv(linalg.cholesky(other.T @ p.KHK @ other))
-            assert eq.objective(p, exemplar.v, other, a) > eq.objective(p, exemplar.v, M, a)
+            other = other @ linalg.inv(linalg.cholesky(other.T @ route.KHK @ other))
+            assert objective(p, K, exemplar, other, a) > least
 
 
-@pytest.mark.parametrize("solver", STEPS)
+@pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(("C1", "C2"), [(3.0, 0.03), (0.1, 0.001), (2.0, 0.1), (1.0, 0.001)])
 def test_svm_step_is_scikit_learns_svm_on_the_embedded_rows(solver, C1, C2):
-    steps, exemplar, K, U = setting(*clouds(400), solver, i=2, C1=C1, C2=C2)
-    _, M = second_round(steps, exemplar)
-    [machine] = steps.machines([exemplar], [M], [None])
-    Z = np.sqrt(400 / 8) * K @ U @ M
-    svm = SVC(kernel="linear", class_weight={True: C1, False: C2}, tol=1e-8)
-    f = svm.fit(Z[exemplar.rows], exemplar.rows == 2).decision_function(Z)
-    assert np.std(machine.f - f) < 0.005 * np.std(f)
-    assert abs(np.mean(machine.f - f)) < 0.05 * np.std(f)
+    route, p, exemplar, K, U = setting(*clouds(400), solver, i=2, C1=C1, C2=C2)
+    problem, _, M = second_round(route, p, exemplar)
+    w = route.svm(problem, M).w
+    Z, used = np.sqrt(400 / 8) * K @ U @ M, exemplar.y != 0
+    svm = SVC(kernel="linear", class_weight={1: C1, -1: C2}, tol=1e-8)
+    f = svm.fit(Z[used], exemplar.y[used]).decision_function(Z)
+    assert np.std(K @ U @ w - f) < 0.005 * np.std(f)
+    assert route.spread(problem, w) == pytest.approx(np.std(f), rel=0.005)
 
 
 def test_joint_rounds_descend_and_both_routes_agree():
     paths = {}
-    for solver in STEPS:
-        steps, exemplar, _, _ = setting(*clouds(), solver)
-        a, paths[solver] = np.zeros(160), []
+    for solver in SOLVERS:
+        route, p, exemplar, K, U = setting(*clouds(), solver)
+        problem, a, paths[solver] = route.construct(p, exemplar), np.zeros(160), []
         for _ in range(4):
-            [M] = steps.transformations([exemplar], a[None])
-            paths[solver].append(eq.objective(steps.problem, exemplar.v, M, a))
-            a = steps.machines([exemplar], [M], [None])[0].a
-            paths[solver].append(eq.objective(steps.problem, exemplar.v, M, a))
+            M = route.transformation(problem, a)
+            paths[solver].append(objective(p, K, exemplar, U @ M, a))
+            a, _, value = route.svm(problem, M)
+            paths[solver].append(value)
     assert np.diff(paths["auto"]).max() < 1e-5 and paths["auto"][2] < paths["auto"][1] - 0.01
     np.testing.assert_allclose(paths["auto"], paths["literal"], rtol=1e-4)
 
@@ -136,8 +138,10 @@ def test_joint_rounds_descend_and_both_routes_agree():
 def test_routes_give_the_same_scores_on_seen_and_unseen_rows(coupling):
     X, y, source = clouds(100)
     fast, literal = (
-        DAESVM(10, coupling=coupling, solver=s, max_iter=2).fit(X, hidden(y, source)) for s in STEPS
+        DAESVM(10, coupling=coupling, solver=s, max_iter=2).fit(X, hidden(y, source))
+        for s in SOLVERS
     )
+    np.testing.assert_allclose(fast.objective_, literal.objective_, rtol=1e-5)
     np.testing.assert_allclose(fast.fitted_scores_, literal.fitted_scores_, atol=2e-3)
     np.testing.assert_allclose(fast.decision_function(X), fast.fitted_scores_, atol=1e-9)
     np.testing.assert_allclose(*(m.decision_function(X + 0.3) for m in (fast, literal)), atol=2e-3)
@@ -161,7 +165,7 @@ def test_pseudo_labels_come_from_an_svm_or_from_the_caller():
 
 def test_class_scores_by_hand():
     P = np.array([[0.9, 0.1, 0.5, 0.6, 0.8]])
-    np.testing.assert_allclose(class_scores(P, np.array([0, 0, 0, 1, 0]), 2), [[0.85, 0.6]])
+    np.testing.assert_allclose(eq.class_scores(P, np.array([0, 0, 0, 1, 0]), 2), [[0.85, 0.6]])
 
 
 def test_outputs_are_standardised_and_the_explanation_adds_up_to_the_score():
@@ -185,13 +189,13 @@ def test_a_class_with_one_exemplar_is_explained_by_it_alone():
     assert why["exemplar"].tolist() == [0, 1, 2]
 
 
-def test_several_domains_are_pooled():
+def test_each_target_gets_exemplars_of_its_own():
     X, y, source = clouds(80)
-    domains = np.where(source, 1, -1) * (1 + np.arange(80) % 2)
+    domains = np.where(source, 1, -1 - np.arange(80) % 2)
     several = DAESVM(5).fit(X, hidden(y, source), sample_domain=domains)
-    np.testing.assert_array_equal(
-        several.fitted_scores_, DAESVM(5).fit(X, hidden(y, source)).fitted_scores_
-    )
+    rows = domains != -2
+    alone = DAESVM(5).fit(X[rows], hidden(y, source)[rows])
+    np.testing.assert_allclose(several.fitted_scores_[domains == -1], alone.fitted_scores_[40:])
 
 
 def test_jobs_change_nothing_and_the_bar_counts_exemplars(capsys):
@@ -217,7 +221,7 @@ def test_stopping_early_warns_and_equal_rows_are_refused():
 def test_the_literal_route_refuses_what_cannot_fit():
     X = np.arange(300_000.0)[:, None]
     with pytest.raises(MemoryError, match="n_landmarks"):
-        kernel_map(Kernel("rbf"), X, "literal", "auto", 0)
+        LiteralRoute(Kernel("rbf"), X)
 
 
 def test_sample_of_exemplars_keeps_proportions_and_rare_classes():

@@ -1,5 +1,6 @@
 """Ensembles with one classifier for each labelled row, which do not adapt to the target."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,13 +14,17 @@ from transduct.blocks.distances import column_means, squared_norms, total_varian
 from transduct.blocks.hidden import sigmoid
 from transduct.blocks.kernels import make_kernel
 from transduct.papers.daesvm import equations as eq
-from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble, calibration_from_moments
+from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE, one_of
-from transduct.scale.memory import batches, dense, require_memory
+from transduct.scale.memory import dense, require_memory
+from transduct.solvers.dual import svm_dual
 from transduct.solvers.lbfgs import lbfgs
 from transduct.solvers.pca import coordinates, principal_span
 from transduct.solvers.smo import smo
 from transduct.solvers.spectra import eigenpairs_until
+
+#: With more than this share of its entries filled, a matrix multiplies faster as a dense one.
+_DENSE_SHARE = 0.1
 
 
 class ExemplarSVM(ExemplarEnsemble):
@@ -88,35 +93,29 @@ class ExemplarSVM(ExemplarEnsemble):
         """Solve a dual for each exemplar, and standardise its outputs over all rows."""
         data = self._read(X, y, sample_domain)
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
-        n, e, tol = len(data.y), len(self.exemplars_), eq.svm_tolerance(self.C1)
+        e = len(self.exemplars_)
         require_memory(1.5 * e * e, f"Training {e:,} exemplar SVMs", "Lower max_exemplars.")
-        self._kernel = make_kernel(data.X, self.kernel, self.gamma)
-        self._basis = data.X[self.exemplars_]
-        K = self._kernel(self._basis)
-
-        supports, coefficients, self.intercept_ = [], [], np.zeros(e)
+        kernel, basis = make_kernel(data.X, self.kernel, self.gamma), data.X[self.exemplars_]
+        K, columns, self.intercept_ = kernel(basis), [], np.zeros(e)
         for i in range(e):
-            rows = eq.exemplar_rows(i, self._exemplar_classes)
-            a, self.intercept_[i] = smo(eq.exemplar_dual(K, self.C1, self.C2, rows), tol=tol)
-            supports.append(rows[a != 0])
-            coefficients.append(a[a != 0])
+            rows = np.append(i, np.flatnonzero(eq.label_vector(i, self._exemplar_classes) < 0))
+            dual = svm_dual(
+                K, np.where(rows == i, 1.0, -1.0), np.where(rows == i, self.C1, self.C2)
+            )
+            a, self.intercept_[i] = smo(replace(dual, index=rows), tol=eq.svm_tolerance(self.C1))
+            columns.append((a[a != 0], rows[a != 0]))
+        values, supports = zip(*columns, strict=True)
         ends = np.cumsum([0, *map(len, supports)])
-        self.dual_coef_ = sparse.csc_array(
-            (np.concatenate(coefficients), np.concatenate(supports), ends), shape=(e, e)
-        )
-
-        outputs = (self._outputs(data.X[rows]) for rows in batches(n, e))
-        mean, square = np.sum([(F.sum(axis=0), squared_norms(F.T)) for F in outputs], axis=0) / n
-        spread = np.sqrt(np.maximum(square - mean**2, 0))
-        self._slopes, self._offsets = calibration_from_moments(mean, spread, tol)
-        return self._finish(data, self._scores(data.X, data.target))
+        A = sparse.csc_array((np.concatenate(values), np.concatenate(supports), ends), (e, e))
+        self.dual_coef_ = A
+        self._kernel, self._basis = kernel, basis
+        return self._finish(data, self._calibrate_and_score(data.X, eq.least_spread(self.C1)))
 
     def _outputs(self, X: Matrix) -> Array:
-        A, K = self.dual_coef_.T, self._kernel(self._basis, X)
-        return ((A.toarray() if A.nnz > 0.1 * len(K) ** 2 else A) @ K).T + self.intercept_
-
-    def _logits(self, X: Matrix) -> Array:
-        return self._outputs(X) * self._slopes + self._offsets
+        A = self.dual_coef_.T
+        if A.nnz > _DENSE_SHARE * A.shape[0] ** 2:
+            A = A.toarray()
+        return (A @ self._kernel(self._basis, X)).T + self.intercept_
 
 
 def softplus(Z: Array) -> Array:
@@ -259,7 +258,7 @@ class LRESVM(ExemplarEnsemble):
 
     def _fit_together(self, positives: Array, negatives: Array) -> Array:
         """Return the weights of some exemplars of one class, as columns."""
-        bends = np.empty((2, len(positives)))  # the losses' curvatures at the point last evaluated
+        curvatures = np.empty((2, len(positives)))  # of the two losses, at the last point evaluated
 
         def objective(W: Array) -> tuple[float, Array]:
             Z, Z_negative = positives @ W, negatives @ W
@@ -269,22 +268,24 @@ class LRESVM(ExemplarEnsemble):
             value += self.C2 * softplus(Z_negative).sum()
             dG = G * (1 - G)
             dZ = slope * dG - np.diag(self.C1 * (1 - G.diagonal()))
-            bends[:] = self.C1 * dG.diagonal(), self.C2 * (P * (1 - P)).mean(axis=0)
+            curvatures[:] = self.C1 * dG.diagonal(), self.C2 * (P * (1 - P)).mean(axis=0)
             return value, 2 * W + positives.T @ dZ + self.C2 * (negatives.T @ P)
 
         squares = squared_norms(negatives.T)[:, None]
 
-        def newton(gradient: Array) -> Array:
+        def inverse_hessian(gradient: Array) -> Array:
             """Invert a Hessian that is diagonal but for the exemplar's own term, of rank one."""
-            diagonal, x = 2 + squares * bends[1], positives.T
+            diagonal, x = 2 + squares * curvatures[1], positives.T
             u = x / diagonal
-            along = bends[0] * (u * gradient).sum(axis=0) / (1 + bends[0] * (u * x).sum(axis=0))
+            along = curvatures[0] * (u * gradient).sum(axis=0)
+            along /= 1 + curvatures[0] * (u * x).sum(axis=0)
             return gradient / diagonal - u * along
 
         start = np.zeros(positives.T.shape)
-        W, steps = lbfgs(objective, start, newton, self.max_iter, self.tol * len(positives))
+        enough = self.tol * len(positives)
+        W, steps = lbfgs(objective, start, inverse_hessian, self.max_iter, enough)
         self.n_iter_ = max(self.n_iter_, steps)
         return W
 
-    def _logits(self, X: Matrix) -> Array:
+    def _outputs(self, X: Matrix) -> Array:
         return X @ self.coef_ + self.intercept_

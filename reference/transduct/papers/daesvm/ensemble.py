@@ -1,5 +1,6 @@
 """Algorithm 2 of He et al. (2018): many exemplar classifiers make one classifier."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,34 +11,11 @@ from sklearn.utils import check_random_state
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
 from transduct.inputs import TrainingSet
+from transduct.papers.daesvm.equations import class_scores
 from transduct.parameters import COUNT, POSITIVE, one_of
 from transduct.scale.memory import batches
 
 RULES = {"C1": POSITIVE, "C2": POSITIVE, "n_top": COUNT, "max_exemplars": COUNT | one_of(None)}
-
-
-def calibration(f: Array, noise: float) -> tuple[float, float]:
-    """Return the slope and offset that standardise one exemplar's outputs ``f`` on all rows.
-
-    Outputs that spread no more than the solver's ``noise`` say nothing, and are not magnified.
-    """
-    return calibration_from_moments(f.mean(), f.std(), noise)
-
-
-def calibration_from_moments(mean: Any, spread: Any, noise: float) -> tuple[Any, Any]:
-    """Return :func:`calibration` for outputs of this mean and standard deviation."""
-    slope = 1 / np.maximum(spread, 100 * noise)
-    return slope, -slope * mean
-
-
-def class_scores(P: Array, classes: Array, n_top: int) -> Array:
-    """Give each class the mean of its ``n_top`` largest probabilities in each row of ``P``.
-
-    ``classes`` has the class number of each column. The paper's sum ranks the classes alike, but
-    would penalise one with fewer than ``n_top`` exemplars.
-    """
-    best = [np.sort(P[:, classes == c], axis=1)[:, -n_top:] for c in range(classes.max() + 1)]
-    return np.column_stack([top.mean(axis=1) for top in best])
 
 
 def draw_exemplars(y: Array, limit: int | None, random_state: Any) -> Array:
@@ -54,11 +32,14 @@ def draw_exemplars(y: Array, limit: int | None, random_state: Any) -> Array:
 class ExemplarEnsemble(Classifier):
     """A classifier that lets each class's most confident exemplars speak for it.
 
-    A subclass's ``_logits`` gives the log-odds of rows under every exemplar.
+    A subclass's ``_outputs`` gives rows their output under every exemplar. Those are log-odds,
+    unless ``_calibrate_and_score`` has set another slope and offset for each exemplar.
     """
 
     _keeps_sparse = True
     _threads_pay_from = np.inf  # each exemplar's problem is small, however many there are
+    _slopes: Array | float = 1.0
+    _offsets: Array | float = 0.0
     n_top: int
 
     def _choose_exemplars(self, data: TrainingSet, limit: int | None, random_state: Any) -> None:
@@ -67,11 +48,31 @@ class ExemplarEnsemble(Classifier):
         if (used := len(self.exemplars_)) < (given := data.labeled.sum()):
             self._approximate(f"{used:,} of {given:,} labelled rows as exemplars")
 
-    def _approximate(self, words: str) -> None:
-        self.approximation_ = "; ".join(filter(None, (self.approximation_, words)))
+    def _approximate(self, words: str | None) -> None:
+        self.approximation_ = "; ".join(filter(None, (self.approximation_, words))) or None
+
+    def _outputs(self, X: Matrix) -> Array:
+        raise NotImplementedError
 
     def _logits(self, X: Matrix) -> Array:
-        raise NotImplementedError
+        return self._outputs(X) * self._slopes + self._offsets
+
+    def _calibrate_and_score(self, X: Matrix, least_spread: float) -> Array:
+        """Standardise each exemplar's outputs over the rows ``X``, and return their scores.
+
+        Outputs that spread less than ``least_spread`` say nothing, and are not magnified.
+        """
+        weights = np.full(X.shape[0], 1 / X.shape[0])
+        parts = list(batches(X.shape[0], len(self.exemplars_)))
+        outputs = lru_cache(maxsize=1)(lambda k: self._outputs(X[parts[k]]))
+        mean, square = np.zeros((2, len(self.exemplars_)))
+        for k, rows in enumerate(parts):
+            mean += weights[rows] @ outputs(k)
+            square += weights[rows] @ outputs(k) ** 2
+        self._slopes = 1 / np.sqrt(np.maximum(square - mean**2, least_spread**2))
+        self._offsets = -self._slopes * mean
+        logits = (outputs(k) * self._slopes + self._offsets for k in range(len(parts)))
+        return np.vstack([self._vote(part) for part in logits])
 
     def _vote(self, logits: Array) -> Array:
         return class_scores(expit(logits), self._exemplar_classes, self.n_top)
@@ -93,6 +94,11 @@ class ExemplarEnsemble(Classifier):
             Up to ``n_top`` lines for each row: its position ``row`` in ``X``, its predicted
             ``label``, an ``exemplar``'s position among the rows given to ``fit``, and that
             exemplar's ``probability``. Their mean is the winning class's score.
+
+        Notes
+        -----
+        After a fit to several targets, this and :meth:`exemplar_probabilities` describe the fit
+        on the pooled targets. Call them on one of ``target_models_`` for that target's labels.
         """
         X, _ = self._read_queries(X, None)
         tables = []

@@ -1,35 +1,24 @@
-"""The equations of He et al. (2018), reconstructed from its prose and from TCA."""
+"""The equations of He et al. (2018), reconstructed from its prose and from TCA.
 
-from dataclasses import dataclass, replace
+They describe one exemplar's classifier. ``K`` is the n x n Gaussian kernel matrix, ``H`` the
+centring matrix, and ``M`` the n x m map whose product ``KM`` holds the rows' new features.
+The SVM's multipliers carry their labels' signs: ``a = y * alpha``.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from transduct._types import Array
-from transduct.solvers.dual import Dual, svm_dual
 
-#: The sign of the SVM's term in the step for M.
+#: The sign of the SVM's term in the step for M. The paper's is "joint".
 SIGNS = {"joint": 1.0, "saddle": -1.0}
 
 
-@dataclass(frozen=True)
-class Problem:
-    r"""What all exemplars share.
+class Parameters(NamedTuple):
+    """The input of Algorithm 1, and one of ``SIGNS``."""
 
-    Attributes
-    ----------
-    K : ndarray of shape (n, r)
-        The kernel matrix, or :math:`HKU` for an orthonormal basis :math:`U` in which :math:`M` is
-        then written. As :math:`v` and :math:`a` sum to 0, centring changes only the bias.
-    KHK : ndarray of shape (r, r), or its diagonal if it is diagonal
-    m : int
-        The number of columns of :math:`M`.
-    C1, C2, lam, mu, sign : float
-    """
-
-    K: Array
-    KHK: Array
     m: int
     C1: float
     C2: float
@@ -37,109 +26,117 @@ class Problem:
     mu: float
     sign: float
 
-    @property
-    def rho(self) -> float:
-        """The factor n/m, which brings the adapted kernel's diagonal to about 1."""
-        return len(self.K) / self.m
-
 
 class Exemplar(NamedTuple):
-    """One SVM's ``rows``, of which the first is the positive one, and its MMD vector ``v``."""
+    """The ``rows`` of one exemplar's kernel matrix, their signs ``y`` and the MMD vector ``v``."""
 
     rows: Array
+    y: Array
     v: Array
 
 
 class Machine(NamedTuple):
-    """One solved SVM: ``a`` is y times alpha on all rows, and its outputs are ``f = K w + b``."""
+    """A solved SVM: its multipliers ``a``, its weights ``w``, and the value of problem (12)."""
 
     a: Array
     w: Array
-    b: float
-    f: Array
+    objective: float
 
 
-def exemplar_rows(i: int, labels: Array) -> Array:
-    """List row ``i`` and then its negatives, the rows with another label or pseudo-label."""
-    return np.append(i, np.flatnonzero(labels != labels[i]))
+def label_vector(i: int, labels: Array) -> Array:
+    """Return the diagonal y of the label matrix (11) for the exemplar in row ``i``.
 
-
-def exemplar_dual(K: Array, C1: float, C2: float, index: Array | None = None) -> Dual:
-    r"""Pose the exemplar SVM's dual, problem (2), on the rows ``index`` of ``K`` (or on all).
-
-    .. math:: \min_\alpha \tfrac12 a^\top K a - \mathbf 1^\top \alpha, \quad a = y \circ \alpha,
-              \quad \mathbf 1^\top a = 0, \quad 0 \le \alpha_0 \le C_1, \quad 0 \le \alpha_j \le C_2
+    It is +1 on the exemplar, and -1 on the rows with another label or pseudo-label.
+    The other rows get 0, and take no part in the SVM.
     """
-    y = np.full(len(K if index is None else index), -1.0)
-    y[0] = 1.0
-    return replace(svm_dual(K, y, np.where(y > 0, C1, C2)), index=index)
+    y = np.where(labels == labels[i], 0.0, -1.0)
+    y[i] = 1.0
+    return y
 
 
-def mmd_vector(rows: Array, target: Array) -> Array:
+def mmd_vector(i: int, labels: Array, target: Array) -> Array:
     r"""Return the vector :math:`v` of the coefficient matrix :math:`vv^\top`, equation (7).
 
-    It is 1 on the exemplar ``rows[0]``, one over their number on its source negatives, and
-    :math:`-2/t` on target rows. If either group is empty there is nothing to match, and it is 0.
+    It is 1 on the exemplar ``i``, one over their number on its source negatives, and
+    :math:`-2/t` on the t target rows. If either group is empty there is nothing to match.
     """
-    v = np.zeros(len(target))
-    negatives = rows[1:][~target[rows[1:]]]
-    if len(negatives) and target.any():
-        v[negatives] = 1 / len(negatives)
+    v = np.zeros(len(labels))
+    negatives = ~target & (labels != labels[i])
+    if negatives.any() and target.any():
+        v[negatives] = 1 / negatives.sum()
         v[target] = -2 / target.sum()
-        v[rows[0]] += 1
+        v[i] += 1
     return v
 
 
-def transformation(problem: Problem, KHK: Array, Kv: Array, g: Array, a: Array) -> Array:
-    r"""Find the best M for fixed alpha, problem (14).
+def scatter_matrix(K: Array) -> Array:
+    """Return KHK. Multiplying by H subtracts each column's mean."""
+    HK = K - K.mean(axis=0)
+    return HK.T @ HK
 
-    These are the :math:`m` eigenvectors with the least :math:`\nu`, scaled to
-    :math:`M^\top KHK M = I`, of
 
-    .. math:: (\mu I + \lambda Kvv^\top K \pm \tfrac12 gg^\top)\, x = \nu\, KHK x, \qquad g = Ka
+def transformation(p: Parameters, KHK: Array, Kv: Array, Ka: Array, a: Array) -> Array:
+    r"""Find the best M for fixed multipliers, problem (14).
+
+    Its columns are the m leading eigenvectors of :math:`A^{-1} KHK`, scaled to
+    :math:`M^\top KHK M = I`, where
+
+    .. math:: A = \mu I + \lambda Kvv^\top K \pm \tfrac12 Kaa^\top K
 
     Notes
     -----
-    With the plus sign they are the leading eigenvectors of :math:`A^{-1} KHK`, where :math:`A` is
-    the matrix on the left. With the minus sign :math:`A` can be indefinite. But
-    :math:`gg^\top \preceq \|a\|^2 KHK`, so adding :math:`\tfrac12 \|a\|^2 KHK` makes it definite,
-    and that only shifts every :math:`\nu`.
+    With the minus sign :math:`A` can be indefinite. Adding :math:`\tfrac12 \|a\|^2 KHK` makes it
+    definite, and changes the objective only by a constant, since M meets the constraint.
     """
-    p, r = problem, len(KHK)
-    A = p.mu * np.eye(r) + np.outer(p.lam * Kv, Kv) + np.outer(p.sign / 2 * g, g)
+    A = p.mu * np.eye(len(KHK)) + p.lam * np.outer(Kv, Kv) + p.sign / 2 * np.outer(Ka, Ka)
     if p.sign < 0:
         A += (a @ a / 2) * KHK
-    leading = (r - p.m, r - 1) if r > 300 else None  # on a small matrix, finding all is quicker
-    theta, X = linalg.eigh(KHK, A, subset_by_index=leading, check_finite=False)
-    if len(theta) < p.m:  # LAPACK's subset can come back short where eigenvalues tie
-        theta, X = linalg.eigh(KHK, A)
-    return X[:, : -p.m - 1 : -1] / np.sqrt(theta[: -p.m - 1 : -1])
+    eigenvalues, eigenvectors = linalg.eigh(KHK, A)
+    leading = np.argsort(-eigenvalues)[: p.m]
+    return eigenvectors[:, leading] / np.sqrt(eigenvalues[leading])
 
 
-def adapted_kernel(problem: Problem, KM: Array) -> Array:
-    r"""Return the adapted kernel among some rows, from those rows of KM.
+def adapted_kernel(KM: Array, n: int) -> Array:
+    r"""Return the SVM's kernel matrix among some of the n rows, from those rows of KM.
 
     .. math:: \tilde K = \tfrac nm K M M^\top K
+
+    The constraint on M makes a row's squared length about m/n, which the factor undoes.
     """
-    return problem.rho * (KM @ KM.T)
+    return n / KM.shape[1] * (KM @ KM.T)
 
 
-def weights(problem: Problem, M: Array, KM: Array, a: Array) -> Array:
-    """Return the w for which the SVM's outputs are Kw + b, from its rows of KM and of a."""
-    return problem.rho * (M @ (a @ KM))
+def machine(p: Parameters, M: Array, vKM: Array, aKM: Array, a: Array) -> Machine:
+    r"""Return the weights w, for which the SVM's outputs are Kw + b, and evaluate problem (12).
 
-
-def objective(problem: Problem, v: Array, M: Array, a: Array) -> float:
-    r"""Evaluate problem (12) for one exemplar.
+    .. math:: w = \tfrac nm M M^\top K a
 
     .. math:: \pm \bigl(\tfrac12 a^\top \tilde K a - \mathbf 1^\top \alpha\bigr)
               + \tfrac nm \bigl(\lambda \|M^\top K v\|^2 + \mu \|M\|^2\bigr)
+
+    ``vKM`` and ``aKM`` are the products :math:`v^\top KM` and :math:`a^\top KM`.
     """
-    p, KM = problem, problem.K @ M
-    svm = p.rho * np.sum((a @ KM) ** 2) / 2 - np.abs(a).sum()
-    return float(p.sign * svm + p.rho * (p.lam * np.sum((v @ KM) ** 2) + p.mu * np.sum(M**2)))
+    n, m = len(a), M.shape[1]
+    w = n / m * (M @ aKM)
+    dual = n / m * (aKM @ aKM) / 2 - np.abs(a).sum()
+    adaptation = n / m * (p.lam * (vKM @ vKM) + p.mu * np.linalg.norm(M) ** 2)
+    return Machine(a, w, float(p.sign * dual + adaptation))
 
 
 def svm_tolerance(C1: float) -> float:
     """Return LIBSVM's ``-e``. An exemplar's outputs spread in proportion to a small C1."""
     return 1e-4 * min(C1, 1.0)
+
+
+def least_spread(C1: float) -> float:
+    """Return the standard deviation below which an SVM's outputs may be the solver's error."""
+    return 100 * svm_tolerance(C1)
+
+
+def class_scores(P: Array, classes: Array, n_top: int) -> Array:
+    """Give each class the mean of its ``n_top`` largest probabilities, Algorithm 2's lines 3 to 7.
+
+    ``P`` has a column for each exemplar, and ``classes`` has that exemplar's class number.
+    """
+    best = [np.sort(P[:, classes == c], axis=1)[:, -n_top:] for c in range(classes.max() + 1)]
+    return np.column_stack([top.mean(axis=1) for top in best])

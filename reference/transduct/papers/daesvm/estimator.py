@@ -1,7 +1,7 @@
 """Algorithm 1 of He, Tian, Tang and Ma (2018), for every exemplar."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -12,29 +12,80 @@ from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import fitting
 from transduct.blocks.distances import total_variance
-from transduct.blocks.kernels import Kernel, make_kernel
+from transduct.blocks.kernels import Expansion, Kernel, make_kernel
 from transduct.blocks.labels import one_against_rest
 from transduct.inputs import TrainingSet, read_labels
 from transduct.papers.daesvm import equations as eq
-from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble, calibration
-from transduct.papers.daesvm.fast import FastSteps
-from transduct.papers.daesvm.kernel_map import KernelMap, kernel_map
-from transduct.papers.daesvm.literal import LiteralSteps
+from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble
+from transduct.papers.daesvm.fast import FastRoute
+from transduct.papers.daesvm.literal import LiteralRoute
 from transduct.parameters import NON_NEGATIVE, POSITIVE, WHOLE, one_of
-from transduct.scale.memory import batches, require_memory
-from transduct.solvers.dual import svm_dual
-from transduct.solvers.smo import smo
+from transduct.scale.memory import require_memory
 
-STEPS: dict[str, Any] = {"auto": FastSteps, "literal": LiteralSteps}
+#: The constraint on M would magnify rounding error along eigenvalues of KHK that are below this
+#: share of the largest, or below the square of the error in the kernel's entries.
+WEAKEST_SHARE, WEAKEST_EIGENVALUE = 1e-7, 1e-24
+#: A process is sent about this many exemplars at once, since the kernel travels with them.
+EXEMPLARS_PER_JOB = 48
+
+#: The form in which a route holds one exemplar's matrices.
+Problem = TypeVar("Problem")
+
+
+class Route(Protocol[Problem]):
+    """A way to carry out the steps of the method. ``literal.py`` has the plain one."""
+
+    #: The eigenvalues of KHK on all rows, from the largest down.
+    spectrum: Array
+    #: What the route approximates, in words, if anything.
+    approximation: str | None
+
+    def plain_svm(self, K: Array, y: Array) -> tuple[Array, float]:
+        """Train an ordinary SVM with C = 1, and return a and b of its outputs Ka + b."""
+
+    def construct(self, p: eq.Parameters, exemplar: eq.Exemplar) -> Problem:
+        """Construct the exemplar's matrices."""
+
+    def transformation(self, problem: Problem, a: Array) -> Array:
+        """Find the best M for the multipliers ``a``."""
+
+    def svm(self, problem: Problem, M: Array) -> eq.Machine:
+        """Solve the exemplar's SVM on the kernel that M adapts."""
+
+    def spread(self, problem: Problem, w: Array) -> float:
+        """Return the standard deviation of the outputs Kw."""
+
+    def weights(self, problem: Problem, w: Array) -> Array:
+        """Return ``w`` as a column of the weight matrix W of all exemplars."""
+
+    def expansion(self, W: Array) -> Expansion:
+        """Return the function that gives any rows their outputs KW."""
 
 
 class Trained(NamedTuple):
-    """An exemplar's log-odds ``K w + b``, its rounds, and how far they moved in the last."""
+    """An exemplar's weights and objective, its rounds, and how far the last moved its outputs."""
 
     w: Array
-    b: float
+    objective: float
     rounds: int
     change: float
+
+
+def algorithm_1(
+    route: Route[Problem], p: eq.Parameters, exemplar: eq.Exemplar, max_iter: int, tol: float
+) -> Trained:
+    """Train one exemplar's classifier, by improving its subspace and its SVM in turn."""
+    a, w = np.zeros(len(exemplar.y)), np.zeros(1)  # line 1
+    problem = route.construct(p, exemplar)  # line 2
+    rounds, change = 0, np.inf
+    while change > tol and rounds < max_iter:  # lines 3 and 7
+        M = route.transformation(problem, a)  # lines 4 and 5
+        last_w = w
+        a, w, objective = route.svm(problem, M)  # line 6
+        spread = max(route.spread(problem, w), eq.least_spread(p.C1))
+        change = route.spread(problem, w - last_w) / spread
+        rounds += 1
+    return Trained(route.weights(problem, w), objective, rounds, change)
 
 
 def wide_gamma(X: Matrix) -> float:
@@ -42,49 +93,19 @@ def wide_gamma(X: Matrix) -> float:
     return 0.25 / total_variance(X)
 
 
-def svm_labels(kernel: Kernel, X: Matrix, Xs: Matrix, ys: Array) -> Array:
-    """Label ``X`` by SVMs with C = 1 on ``Xs`` and its class numbers, one against the rest."""
+def svm_labels(
+    svm: Callable[[Array, Array], tuple[Array, float]],
+    kernel: Kernel,
+    X: Matrix,
+    Xs: Matrix,
+    ys: Array,
+) -> Array:
+    """Label ``X`` by SVMs on ``Xs`` and its class numbers, one against the rest (section 3.2)."""
     require_memory(len(ys) ** 2, f"The kernel of {len(ys):,} rows", "Lower max_exemplars.")
     K, Y = kernel(Xs), one_against_rest(ys, ys.max() + 1)
-    a, b = zip(*(smo(svm_dual(K, y, 1.0)) for y in Y.T), strict=True)
-    f = kernel.expansion(Xs, np.column_stack(a))(X) + b
+    a, b = zip(*(svm(K, y) for y in Y.T), strict=True)
+    f = kernel.expansion(Xs, np.column_stack(a), np.array(b))(X)
     return f.argmax(axis=1) if f.shape[1] > 1 else (f[:, 0] > 0).astype(int)
-
-
-def alternate(
-    steps: Any, exemplars: Sequence[eq.Exemplar], max_iter: int, tol: float
-) -> tuple[list[eq.Machine], Array, Array]:
-    """Run Algorithm 1 for some exemplars; return their SVMs, rounds and last changes."""
-    a = np.zeros((len(exemplars), len(steps.problem.K)))  # line 1
-    machines: list[Any] = [None] * len(a)
-    rounds, change = np.zeros(len(a), dtype=int), np.full(len(a), np.inf)
-    noise = eq.svm_tolerance(steps.problem.C1)
-    for _ in range(max_iter):
-        moving = np.flatnonzero(change > tol).tolist()  # line 7
-        if not moving:
-            break
-        batch = [exemplars[i] for i in moving]
-        Ms = steps.transformations(batch, a[moving])  # lines 4 and 5
-        solved = steps.machines(batch, Ms, [machines[i] for i in moving])  # line 6
-        for i, machine in zip(moving, solved, strict=True):
-            step = machine.f - (machines[i].f if machines[i] else 0)
-            change[i] = step.std() * calibration(machine.f, noise)[0]
-            machines[i], a[i] = machine, machine.a
-        rounds[moving] += 1
-    return machines, rounds, change
-
-
-def train(
-    steps: Any, positives: Array, labels: Array, target: Array, max_iter: int, tol: float
-) -> list[Trained]:
-    """Train and calibrate the exemplars of the rows ``positives``."""
-    rows = [eq.exemplar_rows(i, labels) for i in positives]
-    exemplars = [eq.Exemplar(r, eq.mmd_vector(r, target)) for r in rows]
-    trained = []
-    for machine, rounds, change in zip(*alternate(steps, exemplars, max_iter, tol), strict=True):
-        slope, offset = calibration(machine.f, eq.svm_tolerance(steps.problem.C1))
-        trained.append(Trained(slope * machine.w, slope * machine.b + offset, rounds, change))
-    return trained
 
 
 class DAESVM(ExemplarEnsemble):
@@ -102,8 +123,8 @@ class DAESVM(ExemplarEnsemble):
     and its source negatives to the target. Each SVM's outputs are standardised over all rows and
     passed through a sigmoid, and a class scores the mean of its ``n_top`` largest.
 
-    Several source domains are pooled, and so are several targets. Unlabelled rows are negatives
-    by their pseudo-labels. A labelled target row is an exemplar too.
+    Unlabelled rows are negatives by their pseudo-labels. A labelled target row is an exemplar too.
+    Several source domains are pooled, and each of several targets gets a fit of its own.
 
     Parameters
     ----------
@@ -154,6 +175,8 @@ class DAESVM(ExemplarEnsemble):
         The labels that chose the negatives in the last training.
     rounds_ : ndarray of shape (e,)
         Each exemplar's rounds, of which ``n_iter_`` is the most.
+    objective_ : ndarray of shape (e,)
+        Each exemplar's value of the objective above, after its last round.
     n_components_ : int
     mu_ : float
     """
@@ -219,58 +242,64 @@ class DAESVM(ExemplarEnsemble):
         data = self._read(X, y, sample_domain)
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
         gamma = wide_gamma(data.X) if self.gamma == "wide" else self.gamma
-        self._kernel = make_kernel(data.X, "rbf", gamma)
+        kernel = make_kernel(data.X, "rbf", gamma)
+        route = self._route(kernel, data.X)
+        self._approximate(route.approximation)
+        p = self._parameters(route.spectrum)
 
-        # Section 3.2: pseudo-labels.
         if pseudo_labels is None:
-            guesses = svm_labels(
-                self._kernel, data.X, data.X[self.exemplars_], self._exemplar_classes
-            )
+            Xs, ys = data.X[self.exemplars_], self._exemplar_classes
+            guesses = svm_labels(route.plain_svm, kernel, data.X, Xs, ys)
         else:
             guesses = _read_guesses(pseudo_labels, data)
 
-        # Algorithm 1, line 2: the matrices that the exemplars share.
-        shared = kernel_map(self._kernel, data.X, self.solver, self.n_landmarks, self.random_state)
-        steps = STEPS[self.solver](self._problem(shared))
-
         for _ in range(1 + self.n_refinements):  # section 6.4
             labels = np.where(data.labeled, data.y, guesses)
-            W, b = self._train_all(steps, labels, data.target)  # Algorithm 1
-            parts = batches(len(labels), len(b))
-            scores = np.vstack([self._vote(shared.K[r] @ W + b) for r in parts])  # Algorithm 2
+            self._machines = route.expansion(self._train_all(route, p, labels, data.target))
+            scores = self._calibrate_and_score(data.X, eq.least_spread(p.C1))  # Algorithm 2
             guesses = scores.argmax(axis=1)
             if (guesses == labels)[~data.labeled].all():
                 break
-
-        self.pseudo_labels_, self._basis = self.classes_[labels], data.X[shared.basis]
-        self._coefficients, self._intercepts = shared.expansion(W, b)
+        self.pseudo_labels_ = self.classes_[labels]
         return self._finish(data, scores)
 
-    def _problem(self, shared: KernelMap) -> eq.Problem:
-        n, r = len(shared.K), len(shared.basis)
-        if r < n:
-            self._approximate(f"Nyström features on {r:,} of {n:,} rows")
-        if not shared.rank:
-            raise ValueError("The kernel tells no rows apart. Check X's columns, or raise gamma.")
-        self.n_components_ = m = min(self.n_components, shared.rank)
-        self.mu_ = float(shared.spectrum[m - 1] if self.mu == "scale" else self.mu)
-        sign = eq.SIGNS[self.coupling]
-        return eq.Problem(shared.K, shared.KHK, m, self.C1, self.C2, self.lam, self.mu_, sign)
+    def _route(self, kernel: Kernel, X: Matrix) -> Route:
+        if self.solver == "literal":
+            return LiteralRoute(kernel, X)
+        return FastRoute(kernel, X, self.n_landmarks, self.random_state)
 
-    def _train_all(self, steps: Any, labels: Array, target: Array) -> tuple[Array, Array]:
-        total, size = len(self.exemplars_), steps.batch_size
-        what = f"Keeping {total:,} exemplar SVMs"
-        require_memory(3 * total * steps.problem.K.shape[1], what, "Lower max_exemplars.")
-        jobs = (
-            delayed(train)(steps, positives, labels, target, self.max_iter, self.tol)
-            for positives in np.split(self.exemplars_, range(size, total, size))
-        )
+    def _parameters(self, spectrum: Array) -> eq.Parameters:
+        """Settle m and mu from the eigenvalues of KHK."""
+        rank = int(np.sum(spectrum > max(WEAKEST_SHARE * spectrum[0], WEAKEST_EIGENVALUE)))
+        if not rank:
+            raise ValueError("The kernel tells no rows apart. Check X's columns, or raise gamma.")
+        self.n_components_ = m = min(self.n_components, rank)
+        self.mu_ = float(spectrum[m - 1] if self.mu == "scale" else self.mu)
+        what = f"Keeping {len(self.exemplars_):,} exemplar SVMs"
+        require_memory(3 * len(self.exemplars_) * len(spectrum), what, "Lower max_exemplars.")
+        return eq.Parameters(m, self.C1, self.C2, self.lam, self.mu_, eq.SIGNS[self.coupling])
+
+    def _exemplar(self, i: int, labels: Array, target: Array) -> eq.Exemplar:
+        rows = np.arange(len(labels))
+        return eq.Exemplar(rows, eq.label_vector(i, labels), eq.mmd_vector(i, labels, target))
+
+    def _train_all(self, route: Route, p: eq.Parameters, labels: Array, target: Array) -> Array:
+        """Run Algorithm 1 for every exemplar, class by class, and return their weights W."""
+
+        def train(rows: Array) -> list[Trained]:
+            exemplars = (self._exemplar(i, labels, target) for i in rows)
+            return [algorithm_1(route, p, one, self.max_iter, self.tol) for one in exemplars]
+
+        total = len(self.exemplars_)
+        by_class = np.argsort(self._exemplar_classes, kind="stable")
+        jobs = np.array_split(self.exemplars_[by_class], 1 + total // EXEMPLARS_PER_JOB)
         trained: list[Trained] = []
         with tqdm(desc="DAESVM", total=total, unit=" exemplars", disable=not self.verbose) as bar:
-            for batch in Parallel(self.n_jobs, return_as="generator")(jobs):
-                trained += batch
-                bar.update(len(batch))
-        W, b, self.rounds_, change = map(np.array, zip(*trained, strict=True))
+            for done in Parallel(self.n_jobs, return_as="generator")(map(delayed(train), jobs)):
+                trained += done
+                bar.update(len(done))
+        in_order = [trained[place] for place in np.argsort(by_class)]
+        W, self.objective_, self.rounds_, change = map(np.array, zip(*in_order, strict=True))
         self.n_iter_ = int(self.rounds_.max())
         if unsettled := np.count_nonzero(change > self.tol):
             warn(
@@ -279,10 +308,10 @@ class DAESVM(ExemplarEnsemble):
                 "Raise max_iter, or lower lam, C1 and C2.",
                 ConvergenceWarning,
             )
-        return W.T, b
+        return W.T
 
-    def _logits(self, X: Matrix) -> Array:
-        return self._kernel.expansion(self._basis, self._coefficients)(X) + self._intercepts
+    def _outputs(self, X: Matrix) -> Array:
+        return self._machines(X)
 
 
 def _read_guesses(pseudo_labels: Any, data: TrainingSet) -> Array:

@@ -1,132 +1,136 @@
-r"""The two steps of Algorithm 1 in the eigenbasis of KHK, which all exemplars share.
+"""The steps of Algorithm 1 from a small eigenproblem and an SVM on the hard negatives.
 
-There KHK is a diagonal :math:`d`, and an eigenvector of problem (14) has the entries
-
-.. math:: x_j = \frac{c_1 (Kv)_j + c_2\, g_j}{\mu - \nu d_j}.
-
-A rank-two term moves an eigenvalue by at most two places, so every wanted :math:`\nu` is at most
-:math:`\mu / d_{m+2}`. Further down the spectrum, :math:`1 / (\mu - \nu d_j)` is then so smooth in
-:math:`\nu` that a dozen or two fixed profiles span it to ten digits. So :math:`M` lies in a known
-space of a few dozen dimensions more than :math:`m`, and the eigenproblem is posed in that space.
+Reading the whole kernel matrix takes longer than the rest of a round, so these steps seldom do.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
-from scipy import linalg, sparse
 
-from transduct._types import Array
+from transduct._jit import compiled
+from transduct._types import Array, Matrix
+from transduct.blocks.distances import squared_norms
+from transduct.blocks.kernels import Expansion, Kernel
+from transduct.papers.daesvm import eigenbasis
 from transduct.papers.daesvm import equations as eq
+from transduct.scale.policy import EIGENVECTORS, approximation, choose_landmarks
+from transduct.solvers.dual import svm_dual
 from transduct.solvers.smo import smo
 
-_SPARE_COORDINATES = 8
+#: So many leading features estimate an SVM's outputs; the length of the others bounds the error.
+_LEADING = 96
+#: Admitting a few negatives more than are known to be needed often saves solving again.
+_SPARE_ROWS = 10
 
 
-def tail_profiles(d: Array, m: int, sign: float) -> Array:
-    """Span 1 / (mu - nu d) on the last entries of the falling ``d``, for any wanted nu."""
-    head = m + 2 + _SPARE_COORDINATES
-    if len(d) <= head + 32:
-        return np.zeros((0, 0))
-    ratio = d[head:] / max(d[m + 1], np.finfo(float).tiny)
-    # With nu = (1 - s) mu / d[m + 1], s is at least 0. Only the minus sign lets it pass 1.
-    s = np.geomspace(1e-13, 1 if sign > 0 else 1e9, 100)
-    family = 1 / ((1 - ratio)[:, None] + np.outer(ratio, s))
-    U, sigma, _ = linalg.svd(family / linalg.norm(family, axis=0), full_matrices=False)
-    return U[:, sigma > 1e-10]
+@compiled(fastmath=True)
+def _sum_of_rows(K: Array, weights: Array) -> Array:
+    """Return ``weights @ K``, reading only the rows whose weight is not 0."""
+    total = np.zeros(K.shape[1])
+    for i in np.flatnonzero(weights):
+        for j in range(len(total)):
+            total[j] += weights[i] * K[i, j]
+    return total
 
 
-class FastSteps:
-    """A small eigenproblem and an SVM on the hard negatives, for a batch of exemplars at a time."""
+class Features:
+    """The rows of K in the eigenbasis, in the forms that the SVMs read."""
 
-    batch_size = 48
-
-    def __init__(self, problem: eq.Problem) -> None:
-        self.problem = problem
-        self.profiles = tail_profiles(problem.KHK, problem.m, problem.sign)
-        # The SVMs are solved to four digits, so single precision serves for their kernel rows.
-        self.K = problem.K.astype(np.float32)
-
-    def transformations(self, exemplars: Sequence[eq.Exemplar], a: Array) -> list[Array]:
-        """Find each exemplar's M for its row of ``a``."""
-        K = self.problem.K
-        Kv = np.stack([exemplar.v for exemplar in exemplars]) @ K
-        return list(map(self._transformation, Kv, sparse.csr_array(a) @ K, a))
-
-    def _transformation(self, Kv: Array, g: Array, a: Array) -> Array:
-        d = self.problem.KHK
-        head = len(d) - len(self.profiles)
-        if head == len(d):
-            return eq.transformation(self.problem, np.diag(d), Kv, g, a)
-        moved = [self.profiles.T * z[head:] for z in ((Kv, g) if a.any() else (Kv,))]
-        T = linalg.qr(np.vstack(moved).T, mode="economic", overwrite_a=True, check_finite=False)[0]
-        KHK = np.diag(np.append(d[:head], np.zeros(T.shape[1])))
-        KHK[head:, head:] = (T.T * d[head:]) @ T
-        Kv, g = (np.append(z[:head], z[head:] @ T) for z in (Kv, g))
-        X = eq.transformation(self.problem, KHK, Kv, g, a)
-        return np.vstack([X[:head], T @ X[head:]])
-
-    def machines(
-        self,
-        exemplars: Sequence[eq.Exemplar],
-        Ms: Sequence[Array],
-        last: Sequence[eq.Machine | None],
-    ) -> list[eq.Machine]:
-        """Solve each SVM on its hard negatives; add any row inside the margin, and solve again."""
-        p, tol = self.problem, eq.svm_tolerance(self.problem.C1)
-        mined = [HardNegatives(p, self.K, *each) for each in zip(exemplars, Ms, last, strict=True)]
-        waiting = mined
-        while waiting:
-            outputs = np.array([svm.solve(tol) for svm in waiting], dtype=np.float32) @ self.K.T
-            waiting = [svm for svm, f in zip(waiting, outputs, strict=True) if svm.grow(f, tol)]
-        return [svm.machine for svm in mined]
+    def __init__(self, K: Array) -> None:
+        self.exact = K
+        self.single = K.astype(np.float32)  # enough, since the SVMs are solved to four digits
+        self.leading = np.ascontiguousarray(self.single[:, :_LEADING])
+        self.trailing_length = np.sqrt(squared_norms(K[:, _LEADING:]))
 
 
-class HardNegatives:
-    """One SVM on a growing set of its rows. Only those rows of KM are ever computed."""
+class Problem:
+    """One exemplar's problem, which remembers its last SVM as a warm start for the next."""
+
+    def __init__(self, p: eq.Parameters, exemplar: eq.Exemplar, K: Features, Kv: Array) -> None:
+        self.p, self.y, self.K, self.Kv = p, exemplar.y, K, Kv
+        n, r = K.exact.shape
+        self.a, self.outputs = np.zeros(n), np.zeros(n)
+        self.known_w, self.known_outputs = np.zeros(r, dtype=np.float32), np.zeros(n)
+
+    def solve(self, M: Array) -> eq.Machine:
+        """Solve the SVM on the hardest negatives; add any inside the margin, and solve again."""
+        p, y, K, tol = self.p, self.y, self.K, eq.svm_tolerance(self.p.C1)
+        M_single, vKM = M.astype(np.float32), self.Kv @ M
+        rows, outside = np.flatnonzero(y > 0), np.flatnonzero(y < 0)
+        KM = K.exact[rows] @ M
+        if self.a.any():
+            count = int(np.count_nonzero(self.a))
+        else:  # It takes C1/C2 negatives at their bound to offset a positive, and m to fix w.
+            self.outputs = K.leading @ (M[:_LEADING] @ KM.sum(axis=0)).astype(np.float32)
+            count = int(1.5 * (len(rows) * min(p.C1 / p.C2, 200) + p.m))
+        while count:
+            outside = outside[np.argsort(-self.outputs[outside])]
+            new, outside = outside[: count + _SPARE_ROWS], outside[count + _SPARE_ROWS :]
+            rows, KM = np.append(rows, new), np.vstack([KM, K.single[new] @ M_single])
+            cost = np.where(y[rows] > 0, p.C1, p.C2)
+            K_adapted = eq.adapted_kernel(KM, len(y))
+            a, b = smo(svm_dual(K_adapted, y[rows], cost), self.a[rows], tol)
+            self.a = np.zeros(len(y))
+            self.a[rows] = a
+            machine = eq.machine(p, M, vKM, a @ KM, self.a)
+            count = min(self._count_above(tol - 1 - b, machine.w, outside), len(rows))
+        self.outputs[rows] = K_adapted @ a
+        return machine
+
+    def _count_above(self, margin: float, w: Array, rows: Array) -> int:
+        """Estimate the outputs Kw, and count exactly how many of ``rows`` pass ``margin``."""
+        K, w = self.K, w.astype(np.float32)
+        step = w - self.known_w
+        self.outputs = self.known_outputs + K.leading @ step[:_LEADING]
+        highest = self.outputs + K.trailing_length * np.linalg.norm(step[_LEADING:])
+        doubtful = rows[highest[rows] > margin]
+        if len(doubtful) > len(highest) / 4:  # gathering them would cost as much as all rows
+            self.known_w, self.known_outputs = w, K.single @ w
+            self.outputs = self.known_outputs.copy()
+        else:
+            self.outputs[doubtful] = K.single[doubtful] @ w
+        return int(np.sum(self.outputs[doubtful] > margin))
+
+
+class FastRoute:
+    """Decomposes KHK once. M and w are written in its eigenbasis until ``expansion``."""
 
     def __init__(
-        self,
-        problem: eq.Problem,
-        K: Array,
-        exemplar: eq.Exemplar,
-        M: Array,
-        last: eq.Machine | None,
+        self, kernel: Kernel, X: Matrix, n_landmarks: int | str | None, random_state: int | None
     ) -> None:
-        self.problem, self.M = problem, M
-        self._K, self._M = K, M.astype(K.dtype)
-        self.outside = exemplar.rows[1:]
-        self.rows, self.KM = exemplar.rows[:1], problem.K[exemplar.rows[:1]] @ M
-        if last is None:
-            # Guess the outputs from M's first coordinates. C1/C2 negatives can offset the exemplar.
-            head = slice(problem.m + _SPARE_COORDINATES)
-            f = K[:, head] @ (M[head] @ self.KM[0]).astype(K.dtype)
-            self.a, count = np.zeros(len(f)), 1.5 * (min(problem.C1 / problem.C2, 200) + problem.m)
-        else:
-            f, self.a, count = last.f, last.a, int(np.count_nonzero(last.a))
-        self._admit(f, int(count) + 10)
+        n = X.shape[0]
+        landmarks = choose_landmarks(EIGENVECTORS, n, n_landmarks, random_state)
+        self.kernel, self.X, self.approximation = kernel, X, approximation(landmarks, n)
+        self.eigen = eigenbasis.decompose(kernel, X, landmarks)
+        self.K, self.spectrum = Features(self.eigen.features), self.eigen.d
+        self._profiles: dict[eq.Parameters, Array] = {}
+        self._last = np.zeros(n), np.zeros(len(self.spectrum))
 
-    def _admit(self, f: Array, count: int) -> None:
-        hardest = self.outside
-        if count < len(hardest):
-            hardest = hardest[np.argpartition(-f[hardest], count)]
-        new, self.outside = hardest[:count], hardest[count:]
-        self.rows = np.append(self.rows, new)
-        self.KM = np.vstack([self.KM, self._K[new] @ self._M])
+    @staticmethod
+    def plain_svm(K: Array, y: Array) -> tuple[Array, float]:
+        return smo(svm_dual(K, y, 1.0))
 
-    def solve(self, tol: float) -> Array:
-        """Solve the dual on the rows admitted so far, and return the weights w."""
-        p = self.problem
-        dual = eq.exemplar_dual(eq.adapted_kernel(p, self.KM), p.C1, p.C2)
-        a, self.b = smo(dual, self.a[self.rows], tol)
-        self.a = np.zeros(len(p.K))
-        self.a[self.rows] = a
-        self.w = eq.weights(p, self.M, self.KM, a)
-        return self.w
+    def profiles(self, p: eq.Parameters) -> Array:
+        if p not in self._profiles:
+            self._profiles[p] = eigenbasis.tail_profiles(self.spectrum, p)
+        return self._profiles[p]
 
-    def grow(self, Kw: Array, tol: float) -> bool:
-        """Admit the rows that break the margin, and a few more; say whether there were any."""
-        self.machine = eq.Machine(self.a, self.w, self.b, Kw.astype(float) + self.b)
-        breaches = int(np.sum(self.machine.f[self.outside] > tol - 1))
-        if breaches:
-            self._admit(Kw, min(breaches + 10, len(self.rows)))
-        return bool(breaches)
+    def construct(self, p: eq.Parameters, exemplar: eq.Exemplar) -> Problem:
+        v, Kv = self._last  # the MMD vectors of one class's exemplars differ in two entries
+        Kv = Kv + _sum_of_rows(self.K.exact, exemplar.v - v)
+        self._last = exemplar.v, Kv
+        return Problem(p, exemplar, self.K, Kv)
+
+    def transformation(self, problem: Problem, a: Array) -> Array:
+        p, Ka = problem.p, _sum_of_rows(self.K.exact, a)
+        return eigenbasis.transformation(p, self.spectrum, self.profiles(p), problem.Kv, Ka, a)
+
+    def svm(self, problem: Problem, M: Array) -> eq.Machine:
+        return problem.solve(M)
+
+    def spread(self, problem: Problem, w: Array) -> float:
+        return float(np.sqrt(self.spectrum @ w**2 / len(problem.y)))
+
+    def weights(self, problem: Problem, w: Array) -> Array:
+        return w
+
+    def expansion(self, W: Array) -> Expansion:
+        return self.kernel.expansion(self.X[self.eigen.basis], self.eigen.U @ W)

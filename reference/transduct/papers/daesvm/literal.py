@@ -1,40 +1,66 @@
-"""The two steps of Algorithm 1, from dense matrices, ``eig`` and ``svmtrain``."""
+"""The steps of Algorithm 1, from dense matrices, ``eig`` and ``svmtrain``."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
-from transduct._types import Array
+from transduct._types import Array, Matrix
+from transduct.blocks.kernels import Expansion, Kernel
 from transduct.papers.daesvm import equations as eq
-from transduct.solvers.dual import solve_by_svmtrain
+from transduct.scale.memory import require_memory
 
 
-class LiteralSteps:
+class Matrices(NamedTuple):
+    """What line 2 of Algorithm 1 constructs for one exemplar."""
+
+    p: eq.Parameters
+    exemplar: eq.Exemplar
+    K: Array
+    KHK: Array
+
+
+class LiteralRoute:
     """An n x n eigenproblem and an SVM on all negatives, for each exemplar in each round."""
 
-    batch_size = 1
+    approximation: str | None = None
 
-    def __init__(self, problem: eq.Problem) -> None:
-        self.problem = problem
+    def __init__(self, kernel: Kernel, X: Matrix) -> None:
+        n, cure = X.shape[0], 'Use solver="auto" with n_landmarks="auto".'
+        require_memory(12 * n * n, f"The literal route on {n:,} rows", cure)
+        self.kernel, self.X, self.K = kernel, X, kernel(X)
+        self.KHK = eq.scatter_matrix(self.K)
+        self.spectrum = linalg.eigvalsh(self.KHK)[::-1]
 
-    def transformations(self, exemplars: Sequence[eq.Exemplar], a: Array) -> list[Array]:
-        """Find each exemplar's M for its row of ``a``."""
-        p = self.problem
-        return [
-            eq.transformation(p, p.KHK, exemplar.v @ p.K, a_i @ p.K, a_i)
-            for exemplar, a_i in zip(exemplars, a, strict=True)
-        ]
+    @staticmethod
+    def plain_svm(K: Array, y: Array) -> tuple[Array, float]:
+        from transduct.matlab.libsvm import svmtrain_on_kernel  # LIBSVM is slow to import
 
-    def machines(
-        self, exemplars: Sequence[eq.Exemplar], Ms: Sequence[Array], last: Sequence[object]
-    ) -> list[eq.Machine]:
-        """Solve each exemplar's SVM for its M."""
-        p, machines = self.problem, []
-        for (rows, _), M in zip(exemplars, Ms, strict=True):
-            KM = (p.K @ M)[rows]
-            dual = eq.exemplar_dual(eq.adapted_kernel(p, KM), p.C1, p.C2)
-            a = np.zeros(len(p.K))
-            a[rows], b = solve_by_svmtrain(dual, eq.svm_tolerance(p.C1))
-            w = eq.weights(p, M, KM, a[rows])
-            machines.append(eq.Machine(a, w, b, p.K @ w + b))
-        return machines
+        return svmtrain_on_kernel(y, K, "-c 1 -e 1e-6")
+
+    def construct(self, p: eq.Parameters, exemplar: eq.Exemplar) -> Matrices:
+        return Matrices(p, exemplar, self.K, self.KHK)
+
+    def transformation(self, problem: Matrices, a: Array) -> Array:
+        p, exemplar, K, KHK = problem
+        return eq.transformation(p, KHK, K @ exemplar.v, K @ a, a)
+
+    def svm(self, problem: Matrices, M: Array) -> eq.Machine:
+        from transduct.matlab.libsvm import svmtrain_on_kernel
+
+        p, (_, y, v), K, _ = problem
+        KM, used = K @ M, y != 0
+        K_adapted = eq.adapted_kernel(KM[used], len(K))
+        options = f"-c 1 -w1 {p.C1} -w-1 {p.C2} -e {eq.svm_tolerance(p.C1)}"
+        a = np.zeros(len(K))
+        a[used], _ = svmtrain_on_kernel(y[used], K_adapted, options)
+        return eq.machine(p, M, v @ KM, a @ KM, a)
+
+    def spread(self, problem: Matrices, w: Array) -> float:
+        return float(np.std(problem.K @ w))
+
+    def weights(self, problem: Matrices, w: Array) -> Array:
+        return w
+
+    def expansion(self, W: Array) -> Expansion:
+        return self.kernel.expansion(self.X, W)
