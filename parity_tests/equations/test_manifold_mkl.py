@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 from support import blobs, hidden
 from transduct import ManifoldMKL
-from transduct.baselines import LapRLS, LapSVM
+from transduct.baselines import GMKL, LapRLS, LapSVM
 from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.datasets import hide_labels, load_sslbook
 from transduct.papers.manifold_mkl import equations as eq
@@ -133,6 +133,16 @@ def test_as_printed_never_approximates_and_takes_changes():
     X, y, _ = overlapping()
     printed = ManifoldMKL.as_printed(p=4, solver="literal").fit(X, y)
     assert_allclose(printed.fitted_scores_, ManifoldMKL(4).fit(X, y).fitted_scores_, atol=1e-2)
+
+
+@pytest.mark.parametrize("model", [ManifoldMKL(), LapSVM(), LapRLS(), GMKL()])
+def test_a_far_unlabelled_cluster_does_not_blur_the_classes(model):
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 5
+    X = np.array([[0, 0], [9, 9], [9, -9], [-9, 9], [-9, -9]])[y] + rng.normal(size=(200, 2))
+    X = np.vstack([X, 5000 + rng.normal(size=(200, 2))])
+    model.fit(X, np.append(y[:15], np.full(385, np.nan)))
+    assert np.mean(model.transduction_[:200] == y) > 0.98
 
 
 def test_landmarks_cost_little_and_are_reported():

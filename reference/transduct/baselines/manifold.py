@@ -1,5 +1,6 @@
 """Manifold regularisation with one kernel (Belkin, Niyogi and Sindhwani 2006)."""
 
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,7 +9,13 @@ from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
 from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.papers.manifold_mkl import equations as eq
-from transduct.papers.manifold_mkl.estimator import REGULARIZERS, Route, graph_weight, labeled_first
+from transduct.papers.manifold_mkl.estimator import (
+    REGULARIZERS,
+    Route,
+    graph_weight,
+    kernel_width,
+    labeled_first,
+)
 from transduct.papers.manifold_mkl.fast import FastRoute
 from transduct.papers.manifold_mkl.literal import LiteralRoute, Setup
 from transduct.parameters import FLAG, one_of
@@ -29,7 +36,8 @@ class LapRLS(Classifier):
         As in :class:`~transduct.ManifoldMKL`.
     kernel : {"rbf", "linear"}
     gamma : float, "mean" or "scale"
-        See :func:`~transduct.blocks.kernels.make_kernel`.
+        See :func:`~transduct.blocks.kernels.make_kernel`. Here ``"mean"`` takes a width of at most
+        twice the labelled rows' mean distance, so that far unlabelled rows cannot blur the classes.
     normalized : bool
         Whether to use the normalised Laplacian.
     fit_intercept : bool
@@ -84,8 +92,8 @@ class LapRLS(Classifier):
         order, Y = labeled_first(data)
         r_I = graph_weight(self.r_I, len(order))
         problem = eq.Problem(Y, self.C, self.r_A, r_I, self.loss, self.fit_intercept)
-        X = data.X[order]
-        setup = Setup(X, [slice(None)], self._kernels, 1, self.n_neighbors, self.normalized)
+        X, kernels = data.X[order], partial(self._kernels, len(Y))
+        setup = Setup(X, [slice(None)], kernels, 1, self.n_neighbors, self.normalized)
         route, d = self._route(problem, setup), np.ones(1)
         f = route.classifier(d)
         [(_, self._function)], self.approximation_ = route.terms(d, f.a), route.approximation
@@ -97,8 +105,10 @@ class LapRLS(Classifier):
             return LiteralRoute(problem, setup, self.tol)
         return FastRoute(problem, setup, self.tol, self.n_landmarks, self.random_state)
 
-    def _kernels(self, X: Matrix, D2: Array | None) -> list[Kernel]:
-        return [make_kernel(X, self.kernel, self.gamma, D2)]
+    def _kernels(self, l: int, X: Matrix, D2: Array | None) -> list[Kernel]:
+        if self.kernel == "rbf" and self.gamma == "mean":
+            return [Kernel("rbf", kernel_width(X, D2, l) ** -2)]
+        return [make_kernel(X, self.kernel, self.gamma)]
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         return self._function(X) + self.intercept_

@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
+from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.distances import total_variance
 from transduct.blocks.labels import one_against_rest
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVES
@@ -54,7 +55,7 @@ class GMKL(Classifier):
     :math:`\eta = 1/\sqrt t`, and its weight is multiplied by :math:`e^{-\eta\, \text{loss}/q}`
     (the exponent is halved for each doubling of the nodes). The update follows the authors'
     public code. The classifier is the weighted mean of all the functions. Unlabelled rows set
-    only the kernels' widths.
+    only the kernels' widths, and a cluster of them far from every class is left out.
 
     Parameters
     ----------
@@ -118,7 +119,9 @@ class GMKL(Classifier):
         size = (data.X.shape[1], self.n_components)
         require_memory((size[0] + len(Y)) * size[1], "The frequencies", "Lower n_components.")
         # The kernels differ only in width, so they share their directions.
-        self._psi = rng.normal(size=size) / np.sqrt(total_variance(data.X))
+        self._psi = rng.normal(size=size) / np.sqrt(
+            total_variance(without_far_rows(data.X, data.y))
+        )
         angles, scales = (
             data.X[data.labeled] @ self._psi,
             np.float_power(self.widths, -0.5)[:, None],

@@ -1,6 +1,7 @@
 """Algorithm 1 of Yang (2025)."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -66,6 +67,15 @@ def graph_weight(r_I: float | str, n: int) -> float:
     return 10 / n if r_I == "scale" else float(r_I)
 
 
+def kernel_width(X: Matrix, D2: Array | None, l: int, max_spread: float | None = 2.0) -> float:
+    """Return the rows' mean distance, but at most ``max_spread`` times that of the first ``l``.
+
+    Those are the labelled rows. Far unlabelled ones would make a kernel too wide to part them.
+    """
+    sigma = mean_distance(X, D2)
+    return sigma if max_spread is None else min(sigma, max_spread * mean_distance(X[:l]))
+
+
 class ManifoldMKL(Classifier):
     r"""Manifold-regularised multiple kernel learning with a p-norm on the weights (Yang 2025).
 
@@ -75,8 +85,8 @@ class ManifoldMKL(Classifier):
     .. math:: f = \sum_m f_m + b, \quad d \ge 0, \quad \|d\|_p \le 1
 
     Several classes go one against the rest and share the weights :math:`d`. The defaults depart
-    from the paper only in approximating kernels that are too large to store: see
-    :meth:`as_printed`.
+    from :meth:`as_printed` only in approximating kernels that are too large to store, and in
+    limiting the kernels' widths by ``max_spread``.
 
     Parameters
     ----------
@@ -91,6 +101,9 @@ class ManifoldMKL(Classifier):
     widths : sequence of float
         One kernel :math:`e^{-\|x - z\|^2 / w\sigma^2}` for each :math:`w`, where :math:`\sigma`
         is the mean distance between rows.
+    max_spread : float or None
+        :math:`\sigma` is at most this many times the mean distance between labelled rows, so that
+        a far unlabelled cluster cannot blur the classes. None sets no limit.
     linear : bool
         Whether to add a linear kernel, centred and scaled to a mean diagonal of 1.
     feature_groups : sequence of sequences, optional
@@ -122,6 +135,7 @@ class ManifoldMKL(Classifier):
     _rules: ClassVar = {
         **REGULARIZERS,
         "p": between(1, np.inf),
+        "max_spread": POSITIVE | one_of(None),
         "linear": FLAG,
         "widths": POSITIVES,
     }
@@ -135,6 +149,7 @@ class ManifoldMKL(Classifier):
         r_I: float | str = "scale",
         n_neighbors: int = 7,
         widths: Sequence[float] = (1 / 16, 1 / 4, 1.0, 4.0),
+        max_spread: float | None = 2.0,
         linear: bool = True,
         feature_groups: Sequence[Sequence[int | str]] | None = None,
         solver: str = "auto",
@@ -150,6 +165,7 @@ class ManifoldMKL(Classifier):
         self.r_I = r_I
         self.n_neighbors = n_neighbors
         self.widths = widths
+        self.max_spread = max_spread
         self.linear = linear
         self.feature_groups = feature_groups
         self.solver = solver
@@ -167,11 +183,11 @@ class ManifoldMKL(Classifier):
         The graph links nearest neighbours with Gaussian weights, and its Laplacian is D - W. The
         rounds stop when the weights move by at most ``tol``.
 
-        These are open, or lost from our copy, and we fix them at the plain constructor's values:
-        four Gaussian kernels and a linear one, 7 neighbours, ``p=2``, ``C=10``, ``r_A=1``,
-        ``r_I="scale"`` and ``tol=1e-3``.
+        These are open, or lost from our copy, and we fix them: four Gaussian kernels whose widths
+        follow the mean distance between all rows, a linear kernel, 7 neighbours, ``p=2``, ``C=10``,
+        ``r_A=1``, ``r_I="scale"`` and ``tol=1e-3``.
         """
-        return cls(n_landmarks=None).set_params(**changes)
+        return cls(n_landmarks=None, max_spread=None).set_params(**changes)
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
@@ -181,7 +197,7 @@ class ManifoldMKL(Classifier):
         groups, self.kernel_names_ = self._groups()
         M = len(self.kernel_names_)
         problem = eq.Problem(Y, self.C, self.r_A, graph_weight(self.r_I, len(order)))
-        setup = Setup(data.X[order], groups, self._kernels, M, self.n_neighbors)
+        setup = Setup(data.X[order], groups, partial(self._kernels, len(Y)), M, self.n_neighbors)
         route = self._route(problem, setup)
         d, f, objectives = algorithm_1(route, problem, M, self.p, self.tol, self.max_iter)
 
@@ -198,9 +214,9 @@ class ManifoldMKL(Classifier):
     def _scores(self, X: Matrix, target: Array) -> Array:
         return self._b + sum(term(X[:, columns]) for columns, term in self._terms)
 
-    def _kernels(self, X: Matrix, D2: Array | None) -> list[Kernel]:
+    def _kernels(self, l: int, X: Matrix, D2: Array | None) -> list[Kernel]:
         """Return one group's Gaussians of several widths, and a linear kernel of like size."""
-        sigma = mean_distance(X, D2)
+        sigma = kernel_width(X, D2, l, self.max_spread)
         kernels = [Kernel("rbf", 1 / (width * sigma**2)) for width in self.widths]
         if self.linear:
             kernels.append(Kernel("linear", 1 / total_variance(X), origin=column_means(X)))

@@ -59,13 +59,13 @@ class LiteralRoute:
     def _solve_dual(self, Q: Array, y: Array) -> tuple[Array, float]:
         """Solve problem (24), and return its variables and the bias."""
         C, loss, bias = float(self.problem.C), self.problem.loss, self.problem.bias
-        if loss == "hinge" and bias:
+        H, lower, upper = eq.dual_problem(Q, y, C, loss)
+        if loss == "hinge" and bias:  # the one form that LIBSVM takes
             from transduct.matlab.libsvm import svmtrain_on_kernel
 
-            return svmtrain_on_kernel(y, Q, f"-c {C} -e {self.tol / 10}")
+            return svmtrain_on_kernel(y, H, f"-c {C} -e {self.tol / 10}")
         from transduct.matlab.optim import quadprog
 
-        H, lower, upper = eq.dual_problem(Q, y, C, loss)
         Aeq, beq = (np.ones(len(y)), 0) if bias else ([], [])
         v, _, _, multipliers = quadprog(H, -y, [], [], Aeq, beq, lower, upper)
         return v, multipliers.eqlin[0] if bias else 0.0
