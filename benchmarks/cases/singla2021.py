@@ -15,6 +15,7 @@ from transduct.matlab import zscore
 
 g241c = partial(load_sslbook, "g241c")
 primal = partial(PinTSVM, formulation="primal")
+switching = partial(TSVM, algorithm="switching")
 
 
 def semisupervised():
@@ -72,6 +73,7 @@ def sgd_classifier():
 PEER = "S3VM of semisupervised"
 CASES = [
     Case("TSVM", "g241c", fitting(TSVM, g241c), "LAMDA-SSL", lamda_tsvm, 2),
+    Case("TSVM, label switching", "g241c", fitting(switching, g241c), "LAMDA-SSL", lamda_tsvm, 2),
     Case("TSVM (C=3)", "g241c", fitting(partial(TSVM, C=3), g241c), PEER, semisupervised, 10),
     Case(
         "RampTSVM (C=3)", "g241c", fitting(partial(RampTSVM, C=3), g241c), PEER, semisupervised, 2

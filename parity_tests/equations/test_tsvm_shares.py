@@ -78,7 +78,7 @@ def test_algorithm_2_keeps_the_balance_only_by_projection(solver):
     assert printed.fitted_scores_[np.isnan(known)].mean() == pytest.approx(0, abs=1e-9)
 
 
-@pytest.mark.parametrize("parameters", [{}, {"kernel": "linear"}])
+@pytest.mark.parametrize("parameters", [{}, {"kernel": "linear"}, {"algorithm": "switching"}])
 def test_svmlights_example_is_labelled_as_well_as_by_the_linear_svm(parameters):
     folder = Path(os.environ.get("TRANSDUCT_DATA", ""), "svmlight_example")
     if not folder.is_dir():

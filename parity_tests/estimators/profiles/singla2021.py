@@ -10,5 +10,6 @@ PROFILES = [
         "PinTSVM", "singla2021", {"formulation": "primal", "tol": 1e-2, "max_iter": 20}, LINEAR
     ),
     Profile("TSVM", "singla2021"),
+    Profile("TSVM", "singla2021", {"algorithm": "switching"}),
     Profile("RampTSVM", "singla2021"),
 ]

@@ -106,7 +106,7 @@ class ConcaveConvexSVM(Classifier):
         kernel = self._make_kernel(data)
         route = self._route(kernel, data)
         l, u = data.labeled.sum(), (~data.labeled).sum()
-        self.C_star_ = self.C * l / max(l, u) if self.C_star == "auto" else self.C_star
+        self.C_star_ = self._auto_C_star(l, u) if self.C_star == "auto" else self.C_star
         self.class_shares_ = self._class_shares(data, kernel)
 
         # Two classes make one problem. More make one for each class, against the rest.
@@ -118,7 +118,7 @@ class ConcaveConvexSVM(Classifier):
             share = self.class_shares_[positive]
             problem = eq.pose(signs, self.C, self.C_star_, *self._losses(), share)
             start = given or route.train_svm(problem)
-            theta, history, settled = algorithm_1(route, problem, start, self.max_iter)
+            theta, history, settled = self._improve(route, problem, start)
             if u and data.n_classes == 2 and not given:
                 shift = self._bias_shift(theta.f[signs == 0], start.f[signs == 0], share)
                 theta = theta._replace(b=theta.b + shift, f=theta.f + shift)
@@ -128,6 +128,9 @@ class ConcaveConvexSVM(Classifier):
         self._keep_history([r.history for r in results], all(r.settled for r in results))
         self.n_updates_ = route.n_updates
         return self._finish(data, np.column_stack([result.theta.f for result in results]))
+
+    def _improve(self, route: Route[Theta], problem: eq.Problem, svm: Theta) -> Result:
+        return algorithm_1(route, problem, svm, self.max_iter)
 
     def _route(self, kernel: Kernel, data: TrainingSet) -> Route[Any]:
         """Return the solvers that all classes share."""
@@ -143,6 +146,12 @@ class ConcaveConvexSVM(Classifier):
             return LiteralPrimalRoute(dense(data.X), schedule)
         return fast.FastPrimalRoute(data.X, data.labeled, self.C, schedule)
 
+    def _auto_C_star(self, l: int, u: int) -> float:
+        return self.C * l / max(l, u)
+
+    def _auto_kernel(self, n_rows: int, n_columns: int) -> str:
+        return "rbf"
+
     def _make_kernel(self, data: TrainingSet) -> Kernel:
         if self.formulation == "primal":
             if self.kernel not in ("auto", "linear"):
@@ -150,7 +159,7 @@ class ConcaveConvexSVM(Classifier):
                     f'The primal is linear. For kernel={self.kernel!r}, use formulation="dual".'
                 )
             return Kernel("linear")
-        name = "rbf" if self.kernel == "auto" else self.kernel
+        name = self._auto_kernel(*data.X.shape) if self.kernel == "auto" else self.kernel
         kernel = make_kernel(data.X, name, "scale" if self.gamma == "auto" else self.gamma)
         if name == "rbf" and self.gamma == "auto" and data.n_classes > 2:
             narrower = neighboring_classes_gamma(data.X[data.labeled], data.y[data.labeled])
@@ -204,8 +213,13 @@ class ConcaveConvexSVM(Classifier):
         self.n_iter_, self.converged_ = max(map(len, histories)), settled
         J = np.sum([np.pad(h, (0, self.n_iter_ - len(h)), mode="edge") for h in histories], axis=0)
         self.objective_history_, self.objective_ = J, float(J[-1])
+        if not settled:
+            self._warn_unsettled()
+
+    def _warn_unsettled(self) -> None:
+        J = self.objective_history_
         fall = J[-2] / J[-1] - 1 if self.n_iter_ > 1 else np.inf
-        if not self.converged_ and fall > _STILL_FALLING:
+        if fall > _STILL_FALLING:
             gap = f", which lowered the objective by {fall:.1%}" if self.n_iter_ > 1 else ""
             warn(
                 f"CCCP had not settled after round {self.max_iter}{gap}. Raise max_iter.",

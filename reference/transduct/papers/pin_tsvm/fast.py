@@ -56,6 +56,8 @@ class FastRoute:
     def minimize_bound(self, problem: eq.Problem, beta: Array, theta: eq.KernelSum) -> eq.KernelSum:
         """Solve problem (25)."""
         dual = _dual(problem, beta, self.K)
+        if not len(problem.unlabeled):  # each row is one sample, so its weight is its variable
+            self.a = np.append(0.0, theta.c[problem.rows])
         start = np.clip(self.a, dual.lower, dual.upper)
         start[0] = -start[1:].sum()
         self.a, multiplier = smo(dual, start, self.tol)
