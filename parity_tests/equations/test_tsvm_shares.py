@@ -87,3 +87,11 @@ def test_svmlights_example_is_labelled_as_well_as_by_the_linear_svm(parameters):
     svm = SVC(kernel="linear").fit(X[y != 0].toarray(), y[y != 0])
     least = 0.95 if "algorithm" in parameters else svm.score(X[y == 0].toarray(), truth)
     assert TSVM(unlabeled=0, **parameters).fit(X, y).score(X[y == 0], truth) >= least
+
+
+@every_estimator
+@pytest.mark.parametrize("distance", [100, 1000])
+def test_a_far_unlabelled_cluster_does_not_blur_the_kernel(make, distance):
+    X, y, known = blobs([[0, 0], [8, 0], [distance, 0]], [60] * 3, 3)
+    known[y == 2] = np.nan
+    assert np.mean((make().fit(X, known).transduction_ == y)[y < 2]) >= 0.99

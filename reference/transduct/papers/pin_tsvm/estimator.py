@@ -161,9 +161,9 @@ class ConcaveConvexSVM(Classifier):
             return Kernel("linear")
         name = self._auto_kernel(*data.X.shape) if self.kernel == "auto" else self.kernel
         kernel = make_kernel(data.X, name, "scale" if self.gamma == "auto" else self.gamma)
-        if name == "rbf" and self.gamma == "auto" and data.n_classes > 2:
-            narrower = neighboring_classes_gamma(data.X[data.labeled], data.y[data.labeled])
-            return Kernel("rbf", max(kernel.gamma, narrower))
+        if name == "rbf" and self.gamma == "auto":
+            least = least_gamma(data.X[data.labeled], data.y[data.labeled])
+            return Kernel("rbf", max(kernel.gamma, least))
         return kernel
 
     def _class_shares(self, data: TrainingSet, kernel: Kernel) -> Array:
@@ -230,16 +230,18 @@ class ConcaveConvexSVM(Classifier):
         return X @ self.coef_.T + self.intercept_ if hasattr(self, "coef_") else self._expansion(X)
 
 
-def neighboring_classes_gamma(X: Matrix, y: Array) -> float:
-    """Return one over the typical squared distance between a class and its nearest neighbour.
+def least_gamma(X: Matrix, y: Array) -> float:
+    """Return the gamma of the widest kernel that suits the labelled rows ``X`` of the classes ``y``.
 
-    The labelled rows are ``X``, and their class numbers ``y``.
+    To cut a class from all those around it, the kernel must be no wider than the distance to a
+    neighbouring class. Two classes need only a plane between them, so twice that width will do.
     """
     members = y[:, None] == np.arange(y.max() + 1)
     means = (X.T @ (members / members.sum(axis=0))).T
     within = squared_distances(X, means)[members].mean()
     between = np.sort(squared_distances(means), axis=1)[:, 1]
-    return float(1 / (within + np.median(between) or np.inf))
+    squared_width = float(within + np.median(between)) * (4 if len(means) == 2 else 1)
+    return 1 / squared_width if squared_width else 0.0
 
 
 class PinTSVM(ConcaveConvexSVM):
@@ -255,8 +257,8 @@ class PinTSVM(ConcaveConvexSVM):
     rows it is computed on demand, and up to 1.6 GB is cached in single precision. For far more
     rows, use the primal.
 
-    The defaults depart from the paper in ``class_shares``, ``C_star``, ``kernel``, ``project`` and
-    ``single_pass``. :meth:`as_printed` follows it.
+    The defaults depart from the paper in ``class_shares``, ``C_star``, ``kernel``, ``gamma``,
+    ``project`` and ``single_pass``. :meth:`as_printed` follows it.
 
     Parameters
     ----------
@@ -283,7 +285,7 @@ class PinTSVM(ConcaveConvexSVM):
         SVM, the meaning of ``C`` then depends on the features' scale.
     gamma : float, "auto", "mean" or "scale"
         See :func:`~transduct.blocks.kernels.make_kernel`. ``"auto"`` is ``"scale"``, raised where
-        several classes lie so close that a kernel this wide could not cut one from the rest.
+        many classes, or far unlabelled rows, would make that kernel too wide to tell classes apart.
     solver : {"auto", "literal"}
         ``"literal"`` starts from ``svmtrain``, then calls ``quadprog`` in the dual, and follows
         the schedule of Cevikalp and Franc's code in the primal.
