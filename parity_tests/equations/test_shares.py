@@ -37,6 +37,13 @@ def test_sparse_rows_and_a_precomputed_kernel_give_the_same_shares():
     assert class_shares(Kernel("precomputed"), X @ X.T, y) == pytest.approx(expected)
 
 
+def test_many_labels_give_the_shares_in_any_order_of_the_rows():
+    X, y = classes((1300, 700), 500, gap=3)
+    shares, order = class_shares(Kernel("rbf", 0.1), X, y), np.argsort(X[:, -1])
+    assert shares == pytest.approx([0.8, 0.2], abs=0.06)
+    assert class_shares(Kernel("rbf", 0.1), X[order], y[order]) == pytest.approx(shares)
+
+
 def test_rows_that_are_all_equal_keep_the_labelled_shares():
     X, y = np.ones((12, 2)), np.array([0, 1, 1, 1, *[-1] * 8])
     assert class_shares(Kernel("rbf"), X, y) == pytest.approx([0.25, 0.75])

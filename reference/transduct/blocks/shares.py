@@ -11,6 +11,8 @@ from transduct.blocks.kernels import Kernel
 _STANDARD_ERRORS = 3.5
 #: Smaller values of a Gaussian kernel are lost to rounding when a row's own is subtracted.
 _NEGLIGIBLE = 1e-12
+#: This many labelled rows describe a class well enough, and more would only take time.
+_MOST_MEMBERS = 200
 
 
 def class_similarities(kernel: Kernel, X: Matrix, y: Array) -> Array:
@@ -19,13 +21,17 @@ def class_similarities(kernel: Kernel, X: Matrix, y: Array) -> Array:
     A row at the edge of its class is less similar to every class, so a row's similarities are
     given relative to one another: as ratios for a Gaussian kernel, and otherwise as differences.
     """
-    members = y[:, None] == np.arange(y.max() + 1)
+    lengths, members = squared_norms(X), np.zeros((len(y), y.max() + 1), dtype=bool)
+    for label in range(y.max() + 1):
+        rows = np.flatnonzero(y == label)
+        step = 1 + (len(rows) - 1) // _MOST_MEMBERS
+        members[rows[np.argsort(lengths[rows])[::step]], label] = True  # whatever the rows' order
     left_out = members & (members.sum(axis=0) > 1)  # a class's only row stands for the others
     counts = members.sum(axis=0) - left_out
     if kernel.name == "precomputed":
         diagonal = X.diagonal()[:, None]
     else:
-        diagonal = squared_norms(X)[:, None] if kernel.name == "linear" else np.ones((len(y), 1))
+        diagonal = lengths[:, None] if kernel.name == "linear" else np.ones((len(y), 1))
     S = (kernel.expansion(X, members.astype(float))(X) - left_out * diagonal) / counts
     if np.allclose(diagonal, 1) and S.min() > -_NEGLIGIBLE:
         S = np.maximum(S, _NEGLIGIBLE)
@@ -83,7 +89,7 @@ def corrective_shift(f: Array, f_svm: Array, share: float, limit: float) -> floa
     SVM's is moved towards the nearer of the two, by a change of at most ``limit``.
     """
     found = np.mean(f > 0)
-    plausible = np.clip(found, *sorted([share, np.mean(f_svm > 0)]))
+    plausible = np.clip(found, *np.sort([share, float(np.mean(f_svm > 0))]))
     if abs(found - plausible) <= 1 / np.sqrt(len(f)):  # two standard errors of a share, at most
         return 0.0
     return float(np.clip(shift_to_share(f, plausible), -limit, limit))

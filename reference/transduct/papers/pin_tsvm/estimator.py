@@ -231,7 +231,7 @@ class ConcaveConvexSVM(Classifier):
 
 
 def least_gamma(X: Matrix, y: Array) -> float:
-    """Return the gamma of the widest kernel that suits the labelled rows ``X`` of the classes ``y``.
+    """Return the gamma of the widest kernel that suits labelled rows ``X`` of the classes ``y``.
 
     To cut a class from all those around it, the kernel must be no wider than the distance to a
     neighbouring class. Two classes need only a plane between them, so twice that width will do.
