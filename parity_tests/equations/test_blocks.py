@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
-from transduct.blocks import grams, memory
 from transduct.blocks.distances import mean_distance, squared_distances
 from transduct.blocks.graphs import knn_graph, laplacian
 from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.blocks.neighbors import nearest_neighbors
+from transduct.scale import kernels, memory
 from transduct.scale.kernels import nystroem
 from transduct.scale.search import search_neighbors
 
@@ -104,9 +104,9 @@ def test_laplacian_measures_roughness():
 
 @pytest.mark.parametrize("rows_of_room", [0, 7, 100])
 def test_the_kernel_cache_multiplies_alike_with_any_room(monkeypatch, rows_of_room):
-    monkeypatch.setattr(grams, "STORED_ENTRIES", rows_of_room * len(X) / 2)
+    monkeypatch.setattr(kernels, "STORED_ENTRIES", rows_of_room * len(X) / 2)
     monkeypatch.setattr(memory, "_BATCH_ENTRIES", 20)
-    K, rng = grams.Cached(Kernel("rbf", 0.1), X), np.random.default_rng(0)
+    K, rng = kernels.Cached(Kernel("rbf", 0.1), X), np.random.default_rng(0)
     exact = np.exp(-0.1 * cdist(X, X, "sqeuclidean"))
     for a in rng.normal(size=(6, len(X))) * (rng.random((6, len(X))) < 0.4):
         assert_allclose(K @ a, exact @ a, atol=1e-6)

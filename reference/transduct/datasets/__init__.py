@@ -5,7 +5,8 @@ from transduct._lazy import lazy_names
 __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
-        "catalogue": ["DataUnavailable", "download", "locate", "status"],
+        "catalogue": ["DataUnavailable", "locate", "status"],
+        "downloads": ["download"],
         "domains": ["load_task"],
         "images": ["load_images"],
         "noise": ["flip_labels"],

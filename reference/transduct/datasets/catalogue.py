@@ -1,5 +1,6 @@
-"""Which data sets exist, where their files are, and how to get them."""
+"""Which data sets exist, and where their files are."""
 
+import builtins
 import csv
 import hashlib
 import json
@@ -20,12 +21,22 @@ class DataUnavailable(FileNotFoundError):
 
 @dataclass(frozen=True)
 class File:
-    """One file of a data set, at pinned addresses."""
+    """One file of a data set, at pinned addresses.
+
+    Of a file that we have never had, only ``git_blob`` is known: the id in its git repository.
+    """
 
     path: str
-    bytes: int
-    sha256: str
+    bytes: int | None
+    sha256: str | None
     urls: list[str]
+    git_blob: str | None = None
+
+    def matches(self, content: builtins.bytes) -> bool:
+        """Say whether ``content`` has the file's checksum."""
+        if self.sha256:
+            return hashlib.sha256(content).hexdigest() == self.sha256
+        return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest() == self.git_blob
 
 
 @dataclass(frozen=True)
@@ -93,11 +104,11 @@ def require(name: str) -> DataSet:
 
 
 def locate(name: str) -> list[Path]:
-    """Return the files of a data set, in the catalogue's order, after checking their SHA-256."""
+    """Return the files of a data set, in the catalogue's order, after checking each one."""
     paths = []
     for file in require(name).files:
         path = find(file.path)
-        if path is None or hashlib.sha256(path.read_bytes()).hexdigest() != file.sha256:
+        if path is None or not file.matches(path.read_bytes()):
             raise ValueError(
                 f"{path} differs from the file in the catalogue. Remove it, then run "
                 f"`transduct datasets --download {name}`."
@@ -109,25 +120,3 @@ def locate(name: str) -> list[Path]:
 def package_file(name: str, path: str) -> Path:
     """Return a file inside a data set's pip package, without importing the package."""
     return Path(str(metadata.distribution(str(require(name).package)).locate_file(path)))
-
-
-def download(name: str) -> None:
-    """Fetch a data set's missing files into the cache, trying each pinned address in turn."""
-    import pooch
-
-    entry = describe(name)
-    for file in entry.files:
-        target = cache_folder() / file.path
-        failure = None
-        for url in file.urls if find(file.path) is None else []:
-            try:
-                pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent)
-                break
-            except (OSError, ValueError) as error:  # pooch reports a wrong checksum as ValueError
-                failure = "its checksum is wrong" if isinstance(error, ValueError) else repr(error)
-        if find(file.path) is None:
-            raise DataUnavailable(
-                f"Could not download {file.path} from {file.urls[-1]}: {failure}. Put a copy "
-                "under the folder named by TRANSDUCT_DATA."
-            )
-    require(name)

@@ -9,7 +9,7 @@ from scipy.io import loadmat
 from sklearn.datasets import load_digits
 
 from transduct._types import Array
-from transduct.datasets.catalogue import DataUnavailable, find, locate
+from transduct.datasets.catalogue import find, locate
 from transduct.matlab.stats import normr, zscore
 from transduct.scale.memory import dense
 
@@ -53,10 +53,11 @@ def _file(family: str, start: str) -> Path | None:
 @cache
 def _office(family: str, letter: str) -> Domain:
     name = _OFFICE[letter]
-    extra = f"{family}/{name}_decaf.mat"
-    path = _file(family, name) or find(extra)
-    if path is None:
-        raise DataUnavailable(f"No address is known for {extra}. Put it under TRANSDUCT_DATA.")
+    if family == "office_caltech_decaf6" and letter in "AC":
+        # A user's own copy is taken as it is, since several versions of these files circulate.
+        path = find(f"{family}/{name}_decaf.mat") or _file(f"{family}_ac", name)
+    else:
+        path = _file(family, name)
     content = loadmat(path)
     features = content["fts" if "fts" in content else "feas"]
     return features, content["labels"].ravel().astype(int)
