@@ -20,7 +20,7 @@ from transduct.experiments.protocols.auto.families import FAMILIES
 from transduct.experiments.protocols.auto.runs import plain_svm
 from transduct.selection.auto import alignment, ensemble
 from transduct.selection.auto import estimator as auto
-from transduct.selection.auto.candidates import class_targets, ridge, svms
+from transduct.selection.auto.kernel_models import class_targets, ridge, svms
 from transduct.selection.auto.shift import reweigh, target_proportions, unexplained_gap, whole_gap
 from transduct.selection.auto.views import View
 
@@ -62,7 +62,7 @@ def test_ridge_leaves_each_row_out():
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_the_plain_candidate_is_the_plain_svm(n_classes):
     X, y = gaussians([1 / n_classes] * n_classes, 300, 1, apart=3)
-    (candidate,) = svms(View("raw columns"), X, y, ((1, 1),))
+    (candidate,) = svms(View("raw columns"), X, y, (1,))
     expected = SVC(gamma=1 / X.var(axis=0).sum()).fit(X, y).predict(X)
     assert np.mean(candidate.fit(X, y)(X).argmax(axis=1) == expected) >= 0.99
     assert 0.85 < np.mean(candidate.held_out.argmax(axis=1) == y) < np.mean(expected == y)
@@ -227,10 +227,10 @@ def test_samples_cost_at_most_a_point(monkeypatch, n_labeled):
     X, y = make_classification(2000, 20, n_informative=8, class_sep=1.5, random_state=0)
     labeled = np.arange(2000) < n_labeled
     whole, expected, _ = fitted(X, y, labeled)
-    monkeypatch.setattr(auto, "_VALIDATED", 200)
-    monkeypatch.setattr(auto, "_VALIDATED_IF_ALIKE", 300)
+    monkeypatch.setattr(auto, "_VALIDATED_IF_SHIFTED", 200)
+    monkeypatch.setattr(auto, "_VALIDATED", 300)
     monkeypatch.setattr(auto, "_IN_GRAPH", 1000)
-    monkeypatch.setattr(ensemble, "MOST_FOR_RIDGE", 500)
+    monkeypatch.setattr(auto, "_MANY_LABELS", 500)
     sampled, ours, _ = fitted(X, y, labeled)
     assert whole.approximation_ is None and "chosen on" in sampled.approximation_
     assert ours >= expected - 1
@@ -239,7 +239,7 @@ def test_samples_cost_at_most_a_point(monkeypatch, n_labeled):
 def test_one_label_a_class_is_not_passed_off_as_validation():
     X, y, _ = blobs(3)
     model = AutoClassifier().fit(X, hide_labels(y, np.arange(len(y)) < 3))
-    assert model.choice_ == "plain SVM" and "nothing could be validated" in model.explanation_
+    assert "nothing could be validated" in model.explanation_ and model.accuracy_estimate_ is None
 
 
 def test_a_code_in_one_unlabelled_row_does_not_set_the_scale():

@@ -59,9 +59,7 @@ def test_pooling_is_announced():
     with pytest.warns(LabelWarning, match="pools its 2 source domains") as caught:
         TCA().fit(X, labels, sample_domain=np.where(domain > 0, 1 + y % 2, -1))
     assert caught[0].filename == __file__
-    with pytest.warns(
-        LabelWarning, match="labels 1 of its 3 target domains by a fit on"
-    ):
+    with pytest.warns(LabelWarning, match="labels 1 of its 3 target domains by a fit on"):
         TCA().fit(X, labels, sample_domain=np.append(domain[:-3], [-3] * 3))
 
 

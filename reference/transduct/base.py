@@ -106,7 +106,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _read(self, X: Any, y: Any, sample_domain: Any) -> TrainingSet:
         check_parameters(self, self._rules)
-        data = read_training_set(self, X, y, sample_domain, self._keeps_sparse)
+        data = read_training_set(self, self._read_features(X, reset=True), y, sample_domain)
         if self._learns_from == "target" and not (data.source & data.labeled).any():
             raise ValueError(
                 "No source row has a label. Give the source rows a sample_domain of 0 or more."
@@ -124,6 +124,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.target_models_: dict[Any, Any] = {}
         return data
 
+    def _read_features(self, X: Any, reset: bool) -> Matrix:
+        return read_features(self, X, self._keeps_sparse, reset)
+
     def _finish(self, data: TrainingSet, scores: Array) -> Self:
         self.fitted_scores_ = self._as_decision(scores)
         own = self._choose(self.fitted_scores_)
@@ -137,7 +140,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _read_queries(self, X: Any, sample_domain: Any) -> tuple[Matrix, Array]:
         check_is_fitted(self, "transduction_")
-        X = read_features(self, X, self._keeps_sparse, reset=False)
+        X = self._read_features(X, reset=False)
         return X, read_domains(-1 if sample_domain is None else sample_domain, X.shape[0])
 
     def _as_decision(self, scores: Array) -> Array:

@@ -59,14 +59,13 @@ class TrainingSet:
 
 
 def read_training_set(
-    estimator: BaseEstimator, X: Any, y: Any, sample_domain: Any, keep_sparse: bool
+    estimator: BaseEstimator, X: Matrix, y: Any, sample_domain: Any
 ) -> TrainingSet:
-    """Check the arguments of ``fit``, and note the columns of ``X`` on the estimator."""
+    """Check the arguments of ``fit`` against ``X``, which :func:`read_features` has returned."""
     if y is None:
         raise ValueError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is None."
         )
-    X = read_features(estimator, X, keep_sparse, reset=True)
     labels = read_labels(y, X.shape[0])
     marker = choose_marker(labels, estimator.unlabeled, announce=True)
     unlabeled = is_unlabeled(labels, marker)
@@ -86,6 +85,11 @@ def read_features(estimator: BaseEstimator, X: Any, keep_sparse: bool, reset: bo
         order="C",
         ensure_all_finite=False,
     )
+    return check_features(X, keep_sparse)
+
+
+def check_features(X: Matrix, keep_sparse: bool) -> Matrix:
+    """Refuse values that are not finite, and return a dense copy unless ``keep_sparse``."""
     values = X.data if sparse.issparse(X) else X
     largest = max(-values.min(), values.max()) if values.size else 0.0
     if not np.isfinite(largest):

@@ -5,6 +5,7 @@ from transduct._lazy import lazy_names
 __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
+        "label_errors": ["check_labels"],
         "splitters": ["LabeledKFold"],
         "validation": ["CircularScorer", "ImportanceWeightedScorer"],
     },

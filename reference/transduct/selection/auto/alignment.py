@@ -19,12 +19,20 @@ from transduct.blocks.labels import one_hot
 from transduct.scale.kernels import nystroem
 from transduct.scale.memory import dense
 from transduct.scale.search import search_neighbors
-from transduct.selection.auto.candidates import class_targets
+from transduct.selection.auto.kernel_models import class_targets
 from transduct.selection.auto.shift import reweigh
-from transduct.selection.auto.views import View, column_floors, principal_axes, stack
+from transduct.selection.auto.views import (
+    MOST_NARROW,
+    View,
+    column_floors,
+    has_two_values,
+    principal_axes,
+    stack,
+)
 
 _KERNEL = Kernel("rbf", 0.5)
 _FEWEST_AXES, _MOST_AXES = 48, 128
+_FEWEST_COLUMNS = 40
 _LANDMARKS = 400
 _NEIGHBORS = 7
 _PENALTY = 0.5
@@ -43,6 +51,16 @@ class Centred:
 
     def __call__(self, X: Matrix) -> Array:
         return normalize(dense(self.view(X) @ self.axes) - self.mean @ self.axes)
+
+
+def can_align(X: Matrix, n_text: int) -> bool:
+    """Say whether rows have enough measurements for their directions to tell the classes apart.
+
+    Columns of 0 and 1 do not count, unless they are as many as the words of a vocabulary.
+    """
+    if n_text or X.shape[1] > MOST_NARROW:
+        return True
+    return np.count_nonzero(~has_two_values(dense(X))) >= _FEWEST_COLUMNS
 
 
 def common_space(

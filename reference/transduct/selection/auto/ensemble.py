@@ -1,47 +1,24 @@
-"""List the candidates, weigh them by how well they predict held-out labels, and average them."""
+"""Weigh the candidates by how well they predict held-out labels, and pool the best."""
 
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
 from transduct._types import Array, Matrix
-from transduct.selection.auto.candidates import Candidate, Scorer, graph_ridge, ridges, svms
-from transduct.selection.auto.views import View, component_views
+from transduct.selection.auto.candidates import Candidate, Scorer
+from transduct.selection.auto.library_models import USUAL_SHARPNESS
+from transduct.selection.auto.shift import reweigh
 
-#: Past this many labelled rows only SVMs compete, as they need not store the kernel.
-MOST_FOR_RIDGE = 3000
 _SHARPNESS = np.geomspace(0.5, 40, 24)
-_PLAIN = (1, 1)
-
-
-def list_candidates(
-    views: list[View], X: Matrix, y: Array, n_labeled: int, shifted: bool
-) -> list[Candidate]:
-    """Validate the candidates on the rows ``X``, a sample from ``n_labeled`` labelled rows.
-
-    Those that use unlabelled rows join only if these are not ``shifted``, and if no label is left
-    out of the sample: with so many labels, unlabelled rows add little.
-    """
-    raw, standardized, roots = views
-    if n_labeled > MOST_FOR_RIDGE:
-        settings = (_PLAIN, (1, 10), (3, 3))
-        return [candidate for view in views for candidate in svms(view, X, y, settings)]
-    found = [
-        *svms(raw, X, y, (_PLAIN,)),
-        *svms(standardized, X, y, (_PLAIN, (1, 10))),
-        *ridges(raw, X, y, ((0, 0.003), (0.3, 0.03), (1, 0.1))),
-        *ridges(
-            standardized, X, y, ((0, 0.1), (0, 1), (0.3, 0.03), (0.3, 0.3), (1, 0.1), (4, 0.3))
-        ),
-        *ridges(roots, X, y, ((0, 0.1), (0.3, 0.03), (1, 0.1), (1, 1))),
-    ]
-    if not shifted and (y >= 0).sum() == n_labeled < len(y):
-        for view in (raw, standardized):
-            reduced = component_views(view, X, (2, 6, 24))
-            found += [c for few in reduced for c in ridges(few, X, y, ((1, 0.5),))]
-            found.append(graph_ridge(reduced[2] if len(reduced) == 3 else view, X, y))
-    return found
+#: The log odds in favour of a kind of model before any label is seen. On real tables, trees and
+#: ranks are good more often than the many kernels on distances, which are also much alike.
+_FAVOUR = {"forest": 1.0, "rank ridge": 0.5}
+#: The most members that are kept: fewer with many labels, which make the best clear and all slow.
+_MOST_MEMBERS, _MOST_LARGE_MEMBERS, _MANY_LABELS = 8, 3, 1500
+#: A count of 1 or 3 labels says little of a class's size, so each class is credited with more.
+_UNSEEN_LABELS = 2
 
 
 def calibrate(held_out: Array, y: Array) -> tuple[float, float]:
@@ -51,18 +28,23 @@ def calibrate(held_out: Array, y: Array) -> tuple[float, float]:
     """
     rows = np.arange(len(y))
     losses = np.array([-log_softmax(t * held_out, axis=1)[rows, y].sum() for t in _SHARPNESS])
-    best = np.argmin(losses + np.log(_SHARPNESS / 4) ** 2)
+    best = np.argmin(losses + np.log(_SHARPNESS / USUAL_SHARPNESS) ** 2)
     return float(_SHARPNESS[best]), float(losses[best])
 
 
-def weigh(losses: Array, plain: Array, n_rows: int, most: int) -> Array:
-    r"""Share a weight of 1 among at most ``most`` candidates. A plain SVM counts twice.
+def prior_odds(candidate: Candidate, labels_per_class: float) -> float:
+    """Return the log odds in a candidate's favour. With a few labels, steady models have most."""
+    return _FAVOUR.get(candidate.kind, 0.0) + candidate.steady * 32 / labels_per_class**2
 
-    .. math:: w_k \propto \exp(-4\, \text{loss}_k / \sqrt l)
+
+def weigh(losses: Array, prior: Array, n_rows: int, most: int) -> Array:
+    r"""Share a weight of 1 among at most ``most`` candidates.
+
+    .. math:: w_k \propto \exp(\text{prior}_k - 3\, \text{loss}_k / \sqrt l)
 
     The summed losses of two equally good models differ by chance by a multiple of :math:`\sqrt l`.
     """
-    weights = softmax(-4 * losses / np.sqrt(n_rows) + np.log(2) * plain)
+    weights = softmax(prior - 3 * losses / np.sqrt(n_rows))
     weights[np.argsort(-weights, kind="stable")[most:]] = 0
     weights[weights < 0.03 * weights.max()] = 0
     return weights / weights.sum()
@@ -70,31 +52,47 @@ def weigh(losses: Array, plain: Array, n_rows: int, most: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """A weighted mean of probabilities. ``held_out`` is that mean on the held-out labelled rows."""
+    """A weighted mean of probabilities. Call it on rows.
+
+    A member is a weight, the factor on its scores, and its scorer. ``ratios`` favour the classes
+    with few labels. ``held_out`` holds the probabilities of the validated rows, of classes ``y``.
+    """
 
     members: list[tuple[float, float, Scorer]]
+    ratios: Array
     held_out: Array
-    accuracy: float
+    y: Array
     report: list[dict[str, str | float]]
 
     def __call__(self, X: Matrix) -> Array:
-        return np.sum([w * softmax(t * f(X), axis=1) for w, t, f in self.members], axis=0)
+        return reweigh(_pool([(w, t * f(X)) for w, t, f in self.members]), self.ratios)
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.mean(self.held_out.argmax(axis=1) == self.y))
+
+
+def _pool(terms: list[tuple[float, Array]]) -> Array:
+    """No class is ruled out altogether, so that Bayes' rule can still be applied."""
+    return np.sum([w * softmax(scores, axis=1) for w, scores in terms], axis=0).clip(1e-12)
 
 
 def combine(
-    candidates: list[Candidate], validated: Array, X: Matrix, y: Array, shifted: bool
+    candidates: list[Candidate], validated: Array, X: Matrix, y: Array, hedge: bool
 ) -> Ensemble:
     """Weigh candidates by their scores for the classes ``validated``; fit the best to ``X, y``.
 
-    Held-out labels say less about ``shifted`` rows, so the better plain SVM then gets a third.
+    Held-out labels say little about another domain. To ``hedge``, a plain SVM gets a third.
     """
     sharpness, losses = np.transpose([calibrate(c.held_out, validated) for c in candidates])
-    plain = np.array([c.kind == "plain SVM" for c in candidates])
-    weights = weigh(losses, plain, len(validated), 8 if len(y) <= 1500 else 3)
-    if shifted:
+    labels_per_class = median_low(np.bincount(y).tolist())
+    prior = np.array([prior_odds(c, labels_per_class) for c in candidates])
+    most = _MOST_MEMBERS if len(y) <= _MANY_LABELS else _MOST_LARGE_MEMBERS
+    weights = weigh(losses, prior, len(validated), most)
+    if hedge:
+        plain = np.array([c.kind == "plain SVM" for c in candidates])
         weights = 2 / 3 * weights
         weights[np.argmin(np.where(plain, losses, np.inf))] += 1 / 3
-    chosen = [(w, t, c) for w, t, c in zip(weights, sharpness, candidates, strict=True) if w]
     report: list[dict[str, str | float]] = [
         {
             "candidate": c.name,
@@ -105,6 +103,8 @@ def combine(
         }
         for c, loss, weight in zip(candidates, losses, weights, strict=True)
     ]
-    held_out = np.sum([w * softmax(t * c.held_out, axis=1) for w, t, c in chosen], axis=0)
-    accuracy = float(np.mean(held_out.argmax(axis=1) == validated))
-    return Ensemble([(w, t, c.fit(X, y)) for w, t, c in chosen], held_out, accuracy, report)
+    chosen = [(w, t, c) for w, t, c in zip(weights, sharpness, candidates, strict=True) if w]
+    held_out = _pool([(w, t * c.held_out) for w, t, c in chosen])
+    members = [(w, t, c.fit(X, y)) for w, t, c in chosen]
+    ratios = 1 + _UNSEEN_LABELS / np.bincount(y)
+    return Ensemble(members, ratios, reweigh(held_out, ratios), validated, report)

@@ -1,37 +1,50 @@
 """How ``AutoClassifier`` treats target rows, given what the ensemble makes of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
 from transduct._types import Array, Matrix
 from transduct.selection.auto.alignment import Alignment
 from transduct.selection.auto.ensemble import Ensemble
 from transduct.selection.auto.shift import proportions_changed, reweigh, target_proportions
 
-#: With fewer columns, the directions between rows say too little for the alignment.
-FEWEST_COLUMNS = 50
+#: How far EM's estimate of the target's proportions is pulled back to the labelled ones.
 _CAUTION = 0.15
+#: An ensemble is unsure of the target below the first mean confidence, and sure above the second.
+_UNSURE, _SURE = 0.7, 0.8
+#: A bias alone moves the estimated proportions by up to the first distance, rarely by the second.
+_BIAS, _CHANGE = 0.1, 0.25
+#: An alignment is dropped if its features predict the held-out labels this much worse.
+_TOLERATED_LOSS = 0.05
+
+_DIFFERS = "The target differs from the labelled rows by more than its class proportions"
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Reweigh the ensemble's classes by ``ratios``, and give ``share`` to an ``alignment``."""
+    """Reweigh the ensemble's classes by ``ratios``, and give ``share`` to an ``alignment``.
+
+    Their pooled log probabilities are multiplied by ``sharpness``, which changes no label.
+    """
 
     shift: str
     reason: str
     ratios: Array | None = None
     alignment: Alignment | None = None
     share: float = 0.0
+    sharpness: float = 1.0
 
     def __call__(self, P: Array, X: Matrix) -> Array:
         """Turn the ensemble's probabilities ``P`` for the target rows ``X`` into the final ones."""
         if self.ratios is not None:
             P = reweigh(P, self.ratios)
-        return (
-            P if self.alignment is None else (1 - self.share) * P + self.share * self.alignment(X)
-        )
+        if self.alignment is None:
+            return P
+        pooled = (1 - self.share) * np.log(P) + self.share * np.log(self.alignment(X).clip(1e-12))
+        return softmax(self.sharpness * pooled, axis=1)
 
 
 def for_like_rows(ensemble: Ensemble, P: Array, rows_differ: bool) -> Plan:
@@ -52,39 +65,51 @@ def for_like_rows(ensemble: Ensemble, P: Array, rows_differ: bool) -> Plan:
     return Plan("proportions", reason, pi / prior)
 
 
-def for_unlike_rows(
-    ensemble: Ensemble, P: Array, n_columns: int, align: Callable[[Array], Alignment]
-) -> Plan:
-    """Plan for a target that differs by more than its proportions.
+def for_unlike_table() -> Plan:
+    """Plan for a shifted table of few measurements, on which aligning does more harm than good."""
+    return Plan("features", f"{_DIFFERS}, but it has too few number columns to align safely.")
 
-    ``align`` fits the alignment for assumed class proportions. A wrong assumption is what makes
-    adaptation hurt, so the more the ensemble's mean probabilities move, the smaller its vote.
+
+def for_unlike_rows(ensemble: Ensemble, X: Matrix, align: Callable[[Array], Alignment]) -> Plan:
+    """Plan for the target rows ``X``, which differ from the source by more than their proportions.
+
+    ``align`` fits the alignment for assumed class proportions, and a wrong assumption is what makes
+    adaptation hurt. Two numbers from 0 to 1 decide everything: how ``sure`` the ensemble still is
+    on the target, and how clearly the target's proportions have ``changed``.
     """
-    differs = "The target differs from the labelled rows by more than its class proportions"
-    if n_columns < FEWEST_COLUMNS:
-        return Plan("features", f"{differs}, but {n_columns} columns are too few to align safely.")
-    at_home, away = (float(Q.max(axis=1).mean()) for Q in (ensemble.held_out, P))
-    prior = ensemble.held_out.mean(axis=0)
-    moved = np.abs(P.mean(axis=0) - prior).sum() / 2
-    ratios = None
-    if away >= (0.65 if len(prior) == 2 else 0.75):
-        pi, assumed = target_proportions(P, prior, _CAUTION), "the estimated class proportions"
-        ratios, share = pi / prior, 0.9 if moved < 0.12 and away < at_home - 0.05 else 0.5
-    elif moved < 0.2:
-        pi, assumed, share = (prior + 1 / len(prior)) / 2, "about the labelled proportions", 0.9
-    else:  # EM would magnify the ensemble's bias
-        pi, assumed, share = P.mean(axis=0), "the predicted class proportions", 0.5
+    P, prior = ensemble(X), ensemble.held_out.mean(axis=0)
+    confidence, n_classes = P.max(axis=1).mean(), len(prior)
+    sure = np.interp(confidence + 0.2 / n_classes, (_UNSURE, _SURE), (0, 1))
+    by_em = target_proportions(P, prior, _CAUTION)  # this magnifies an unsure ensemble's bias
+    estimated = sure * by_em + (1 - sure) * P.mean(axis=0)
+    changed = np.interp(np.abs(estimated - prior).sum() / 2, (_BIAS, _CHANGE), (0, 1))
 
-    alignment = align(pi)
-    if alignment.source_accuracy < ensemble.accuracy - 0.05:
+    unchanged = (prior + 1 / n_classes) / 2
+    alignment = align(changed * estimated + (1 - changed) * unchanged)
+    if alignment.source_accuracy < ensemble.accuracy - _TOLERATED_LOSS:
         reason = (
-            f"{differs}, but the alignment was not used: its features get only "
+            f"{_DIFFERS}, but the alignment was not used: its features get only "
             f"{alignment.source_accuracy:.0%} of the held-out labels right."
         )
         return Plan("features", reason)
+    share = float(0.9 - changed * (0.1 + 0.3 * sure))
     reason = (
-        f"{differs}, and the mean confidence goes from {at_home:.0%} to {away:.0%}. The two were "
-        f"aligned, assuming {assumed}, and the alignment has {share:.0%} of the vote. "
-        "No label checks it."
+        f"{_DIFFERS}, and the models' mean confidence there is {confidence:.0%}. So the two "
+        f"domains were aligned, assuming that the class proportions have "
+        f"{'changed' if changed > 0.5 else 'stayed about the same'}. The aligned model counts for "
+        f"{share:.0%} of each prediction."
     )
-    return Plan("features", reason, ratios, alignment, share)
+    plan = Plan("features", reason, (by_em / prior) ** (sure * changed), alignment, share)
+    return replace(plan, sharpness=_sharpness_for(confidence, plan(P, X)))
+
+
+def _sharpness_for(confidence: float, P: Array) -> float:
+    """Find the power of ``P`` that has this mean confidence.
+
+    An alignment is sure of its own pseudo-labels, right or wrong, so it cannot judge itself.
+    """
+    powers = np.geomspace(0.1, 2, 40)
+    reached = [
+        softmax(power * np.log(P.clip(1e-300)), axis=1).max(axis=1).mean() for power in powers
+    ]
+    return float(np.interp(confidence, reached, powers))

@@ -1,0 +1,100 @@
+"""The candidates that come from scikit-learn: forests, boosting and logistic regression."""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
+
+from transduct._types import Array, Matrix
+from transduct.selection.auto.candidates import Candidate, Scorer, cross_validate, is_alone
+from transduct.selection.auto.views import View
+
+#: Scores are log probabilities over this, which puts them on the scale of the kernel models'.
+USUAL_SHARPNESS = 4.0
+#: A tree is grown on at most this many rows, so a forest's time stops growing with the labels.
+_ROWS_IN_A_TREE = 5000
+
+
+def _as_scores(P: Array, floor: float) -> Array:
+    return np.log(P + floor) / USUAL_SHARPNESS
+
+
+def _floor(model: Any) -> float:
+    """A forest's vote of 0 is no certainty, so it counts as a tenth of a vote by chance."""
+    return 0.1 / len(model.classes_) if hasattr(model, "estimators_") else 1e-4
+
+
+def _for_library(Z: Matrix) -> Matrix:
+    """The trees take sparse rows only with 32-bit indices."""
+    if sparse.issparse(Z):
+        Z = sparse.csr_array((Z.data, *sparse.safely_cast_index_arrays(Z)), shape=Z.shape)
+    return Z
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A fitted scikit-learn classifier on a view, whose columns are moved by ``origin``."""
+
+    view: View
+    origin: Array | None
+    model: Any
+
+    def __call__(self, X: Matrix) -> Array:
+        return _as_scores(self.model.predict_proba(self.rows(X)), _floor(self.model))
+
+    def rows(self, X: Matrix) -> Matrix:
+        """Return what the model sees. Centring keeps a large offset from swamping its solver."""
+        return _for_library(self.view(X)) if self.origin is None else self.view(X) - self.origin
+
+
+def fit_model(model: Any, view: View, X: Matrix, y: Array) -> Fitted:
+    """Fit a copy of a scikit-learn classifier."""
+    Z = view(X)
+    fitted = Fitted(view, None if sparse.issparse(Z) else Z.mean(axis=0), clone(model))
+    if hasattr(model, "max_samples") and len(y) > _ROWS_IN_A_TREE:
+        fitted.model.set_params(max_samples=_ROWS_IN_A_TREE)
+    with warnings.catch_warnings():
+        # A logistic regression that stops early is judged by its held-out labels like any other.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings(
+            "ignore", "The number of unique classes|Some inputs do not have OOB"
+        )
+        fitted.model.fit(fitted.rows(X), y)
+    return fitted
+
+
+def forest_models(narrow: bool) -> dict[str, Any]:
+    """Return the forests by name. In a table, a split may choose among most of the columns."""
+    shared = {"bootstrap": True, "random_state": 0}
+    if not narrow:
+        return {"a random forest": RandomForestClassifier(**shared)}
+    return {
+        "a random forest": RandomForestClassifier(max_features=0.6, **shared),
+        "extra trees": ExtraTreesClassifier(max_features=0.5, **shared),
+    }
+
+
+def forest(name: str, model: Any, view: View, X: Matrix, y: Array) -> Candidate:
+    """Validate a forest on its out-of-bag votes, which cost no further fit."""
+    fitted = fit_model(clone(model).set_params(oob_score=True), view, X, y)
+    held_out = _as_scores(fitted.model.oob_decision_function_, _floor(fitted.model))
+    if (alone := is_alone(y)).any():
+        held_out[alone] = fitted(X[alone])
+
+    def fit(all_X: Matrix, all_y: Array) -> Scorer:
+        return fitted if len(all_y) == len(y) else fit_model(model, view, all_X, all_y)
+
+    return Candidate("forest", name, held_out, fit)
+
+
+def cross_validated(kind: str, name: str, model: Any, view: View, X: Matrix, y: Array) -> Candidate:
+    """Validate any other classifier on five folds."""
+    fit = partial(fit_model, model, view)
+    held_out = cross_validate(lambda train, test: fit(X[train], y[train])(X[test]), y)
+    return Candidate(kind, name, held_out, fit)

@@ -1,0 +1,74 @@
+"""Find the given labels that are most likely to be wrong."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from transduct._types import Array
+from transduct.inputs import LabelWarning, choose_marker, encode_labels, is_unlabeled, read_labels
+from transduct.selection.auto.estimator import AutoClassifier
+from transduct.selection.splitters import LabeledKFold
+
+#: A label is hidden from the second round if another class was this many times as likely.
+_SUSPECT_ODDS = 3
+
+
+def check_labels(X: Any, y: Any, model: AutoClassifier | None = None) -> pd.DataFrame:
+    """Rank the given labels by how likely they are to be wrong.
+
+    Each label is judged by models that did not see it. A second round hides the most suspect
+    labels, so that they do not cast doubt on their neighbours, and the two rounds are averaged.
+
+    Parameters
+    ----------
+    X, y
+        As for ``AutoClassifier.fit``. Every row may have a label.
+    model : AutoClassifier, optional
+        Pass one to name its ``encoder`` or the marker of ``unlabeled`` rows.
+
+    Returns
+    -------
+    DataFrame
+        A row for each labelled row, under its position in ``X``, the most doubtful first.
+        ``given`` is its label, ``suggested`` the likeliest class, and ``doubt`` the probability
+        of all classes but the given one. A class's only row cannot be judged, and has no doubt.
+    """
+    model = AutoClassifier() if model is None else clone(model)
+    labels = read_labels(y)
+    marker = choose_marker(labels, model.unlabeled, announce=True)
+    classes, codes = encode_labels(labels, is_unlabeled(labels, marker))
+    model.set_params(unlabeled=-1, class_weight=None)
+    rows = np.flatnonzero(codes >= 0)
+    given = codes[rows]
+
+    P = _held_out_probabilities(model, X, codes)[rows]
+    suspect = P.max(axis=1) > _SUSPECT_ODDS * P[np.arange(len(rows)), given]
+    suspect &= np.bincount(given[~suspect], minlength=len(classes))[given] >= 2
+    if suspect.any():
+        codes[rows[suspect]] = -1
+        P = (P + _held_out_probabilities(model, X, codes)[rows]) / 2
+
+    alone = np.bincount(given)[given] == 1
+    table = {
+        "given": classes[given],
+        "suggested": classes[np.where(alone, given, P.argmax(axis=1))],
+        "doubt": np.where(alone, np.nan, 1 - P[np.arange(len(rows)), given]),
+    }
+    return pd.DataFrame(table, index=rows).sort_values("doubt", ascending=False, kind="stable")
+
+
+def _held_out_probabilities(model: AutoClassifier, X: Any, codes: Array) -> Array:
+    """Return each row's class probabilities from a fit that did not see its label."""
+    with warnings.catch_warnings(action="ignore", category=LabelWarning):  # of having no target
+        P = model.fit(X, codes, sample_domain=1).label_distributions_
+        counts = np.bincount(codes[codes >= 0])
+        if len(model.held_out_) == counts[counts > 1].sum():
+            P[model.held_out_.index] = model.held_out_
+            return P
+        for _, fold in LabeledKFold(3, unlabeled=-1).split(codes, codes):  # it validated a sample
+            hidden = np.where(np.isin(np.arange(len(codes)), fold), -1, codes)
+            P[fold] = model.fit(X, hidden, sample_domain=1).label_distributions_[fold]
+    return P
