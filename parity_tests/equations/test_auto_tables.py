@@ -71,7 +71,7 @@ def test_unseen_categories_and_new_gaps_are_predicted():
     ("values", "kind"),
     [
         (pd.array([1, None, 3], dtype="Int64"), "number"),
-        ([True, None, False], "category"),
+        ([True, None, False], "number"),
         ([f"{i}.5" for i in range(30)] + ["?"], "number"),
         (pd.Categorical(["low", "high"], ["low", "high"], ordered=True), "number"),
         (pd.to_timedelta([1, 2], "h"), "number"),

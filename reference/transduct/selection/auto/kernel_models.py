@@ -111,7 +111,7 @@ def _svm_margins(K: Array, y: Array, C: float, train: Array, test: Array) -> Arr
 
 
 def svm_names(view: View, factor: float, C: float) -> tuple[str, str]:
-    """Return the kind and the name of an SVM. With ``factor`` and ``C`` at 1 it is the plain one."""
+    """Return the kind and the name of an SVM. With both settings at 1 it is the plain one."""
     if factor == C == 1:
         return "plain SVM", f"the plain SVM on {view.name}"
     return "SVM", f"an SVM (C = {C:g}, {factor:g} x gamma) on {view.name}"

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
@@ -59,7 +60,7 @@ def fit_model(model: Any, view: View, X: Matrix, y: Array) -> Fitted:
     fitted = Fitted(view, None if sparse.issparse(Z) else Z.mean(axis=0), clone(model))
     if hasattr(model, "max_samples") and len(y) > _ROWS_IN_A_TREE:
         fitted.model.set_params(max_samples=_ROWS_IN_A_TREE)
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
         # A logistic regression that stops early is judged by its held-out labels like any other.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings(

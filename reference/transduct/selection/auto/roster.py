@@ -29,7 +29,7 @@ _MOST_FOR_SVM = 20_000
 
 
 def views_of(X: Matrix, n_text: int) -> tuple[list[View], list[View]]:
-    """Return the views of the ordinary columns, and those of the last ``n_text``, which are text."""
+    """Return the views of the ordinary columns, and of the last ``n_text``, which are text."""
     first_text = X.shape[1] - n_text
     if not n_text:
         return column_views(X), []
