@@ -26,9 +26,12 @@ def literal_rounds():
     """Train ten exemplars, evenly spaced. What all exemplars share is built beforehand, untimed."""
     X, y, source = a_to_c()
     model, kernel = DAESVM(), Kernel("rbf", wide_gamma(X))
-    route, model.exemplars_ = LiteralRoute(kernel, X), np.flatnonzero(source)
+    route = LiteralRoute(kernel, X)
     guesses = svm_labels(route.plain_svm, kernel, X, X[source], y[source] - 1)
-    labels, p = np.where(source, y - 1, guesses), model._parameters(route.spectrum)
+    labels, p = (
+        np.where(source, y - 1, guesses),
+        model._parameters(route.spectrum, np.where(source, y - 1, -1)),
+    )
 
     def work():
         for i in np.linspace(0, AMAZON_ROWS - 1, 10).astype(int):

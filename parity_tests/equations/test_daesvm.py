@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 
 from support import blobs, hidden, need
 from transduct import DAESVM
+from transduct.baselines import ExemplarSVM
 from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.datasets.domains import load_task
 from transduct.papers.daesvm import equations as eq
@@ -171,7 +172,7 @@ def test_class_scores_by_hand():
 def test_outputs_are_standardised_and_the_explanation_adds_up_to_the_score():
     X, y, source = clouds(100)
     names = np.array(["ant", "bee", "cat"], dtype=object)[y]
-    model = DAESVM(10).fit(X[::-1], np.where(source, names, None)[::-1])
+    model = DAESVM(10, calibration="plain").fit(X[::-1], np.where(source, names, None)[::-1])
     P = model.exemplar_probabilities(X)
     logits = np.log(P / (1 - P))
     np.testing.assert_allclose([logits.mean(axis=0) + 1, logits.std(axis=0)], 1, atol=1e-6)
@@ -246,3 +247,48 @@ def test_nystroem_features_cost_at_most_a_point_and_approximations_are_reported(
     assert exact.approximation_ is None and "250 of 700 rows" in rough.approximation_
     assert rough.score(X[200:], y[200:]) >= exact.score(X[200:], y[200:]) - 0.01
     assert "20 of 200" in DAESVM(max_exemplars=20).fit(X, hidden(y, source)).approximation_
+
+
+def test_the_printed_exemplar_by_hand():
+    labels, target = np.array([0, 0, 1, 1, 0, 1]), np.arange(6) >= 4
+    rows, y, v = DAESVM.as_printed()._exemplar(1, labels, target)
+    assert rows.tolist() == [1, 2, 3, 4, 5] and y.tolist() == [1, -1, -1, 1, -1]
+    assert v.tolist() == [1, 0.5, 0.5, -1, -1]
+    assert DAESVM()._exemplar(1, labels, target).y.tolist() == [0, 1, -1, -1, 0, -1]
+    P = np.array([[0.9, 0.5, 0.6]])
+    np.testing.assert_allclose(eq.class_scores(P, np.array([0, 1, 1]), 2, "sum"), [[0.9, 1.1]])
+
+
+@pytest.mark.parametrize(
+    ("n", "changes"),
+    [(130, {}), (130, {"target_positives": False}), (60, {"shared_kernel": True}), (24, {})],
+)
+def test_the_routes_agree_as_printed(n, changes):
+    X, y, source = clouds(n)
+    fast, literal = (
+        DAESVM.as_printed(solver=s, **changes).fit(X, hidden(y, source)) for s in SOLVERS
+    )
+    np.testing.assert_allclose(fast.objective_, literal.objective_, rtol=1e-5)
+    np.testing.assert_allclose(*(m.decision_function(X + 0.1) for m in (fast, literal)), atol=1e-2)
+
+
+@pytest.mark.parametrize("estimator", [DAESVM, ExemplarSVM])
+@pytest.mark.parametrize(
+    ("sizes", "far", "n_columns"),
+    [
+        ([190, 10], 0, 3),
+        ([570, 30], 0, 20),
+        ([15, 15], 0, 5),
+        ([50, 50], 40, 2),
+        ([40, 40], 200, 9),
+    ],
+)
+def test_the_defaults_solve_uneven_small_and_far_flung_problems(estimator, sizes, far, n_columns):
+    rng, y = np.random.default_rng(3), np.repeat([0, 1], sizes)
+    X = rng.normal(size=(len(y) + far, n_columns))
+    X[: len(y), 0] += 15 * y
+    X[len(y) :] += 1000
+    labels = np.full(len(X), -1)
+    labels[:3], labels[sizes[0] : sizes[0] + 3] = 0, 1
+    right = estimator(unlabeled=-1).fit(X, labels).transduction_[: len(y)] == y
+    assert min(right[y == 0].mean(), right[y == 1].mean()) >= 0.95

@@ -13,6 +13,7 @@ from support import blobs, hidden
 from transduct.baselines import LRESVM, LSSA, ExemplarSVM
 from transduct.baselines.exemplar import low_rank_penalty
 from transduct.baselines.landmarks import overlap
+from transduct.solvers.lbfgs import minimize
 
 pytestmark = pytest.mark.paper("he2018")
 
@@ -27,7 +28,8 @@ def with_constant(rows):
 
 
 def test_each_exemplar_is_a_weighted_svm_standardised_over_all_rows():
-    P = ExemplarSVM(C1=5, C2=0.3, gamma=0.02).fit(X, hidden(y, labeled)).exemplar_probabilities(X)
+    model = ExemplarSVM(C1=5, C2=0.3, gamma=0.02, calibration="plain")
+    P = model.fit(X, hidden(y, labeled)).exemplar_probabilities(X)
     for i in (0, 7, 29):
         rows = np.append(i, np.flatnonzero(ys != ys[i]))
         svm = SVC(gamma=0.02, class_weight={True: 5, False: 0.3}, tol=1e-8).fit(X[rows], rows == i)
@@ -122,3 +124,12 @@ def test_lssa_aligns_the_similarities_to_its_landmarks():
     Z = np.vstack([P.transform(K[:30]) @ P.components_ @ Q.components_.T, Q.transform(K[30:])])
     np.testing.assert_allclose(pdist(model.embedding_), pdist(Z), atol=1e-8)
     np.testing.assert_allclose(model.transform(moved[30:]), model.embedding_[30:], atol=1e-10)
+
+
+def test_lresvm_reports_a_failed_line_search(monkeypatch):
+    def uphill(function, *arguments):
+        return minimize(lambda W: (function(W)[0], -function(W)[1]), *arguments)
+
+    monkeypatch.setattr("transduct.baselines.exemplar.minimize", uphill)
+    with pytest.warns(ConvergenceWarning, match="line search failed"):
+        LRESVM().fit(np.random.default_rng(0).normal(size=(20, 3)), np.arange(20) % 2)

@@ -15,10 +15,12 @@ from transduct.blocks.hidden import sigmoid
 from transduct.blocks.kernels import make_kernel
 from transduct.papers.daesvm import equations as eq
 from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble
+from transduct.papers.daesvm.estimator import near_rows, svm_labels
+from transduct.papers.daesvm.fast import FastRoute
 from transduct.parameters import COUNT, NON_NEGATIVE, POSITIVE, one_of
 from transduct.scale.memory import dense, require_memory
 from transduct.solvers.dual import svm_dual
-from transduct.solvers.lbfgs import lbfgs
+from transduct.solvers.lbfgs import Descent, minimize
 from transduct.solvers.pca import coordinates, principal_span
 from transduct.solvers.smo import smo
 from transduct.solvers.spectra import eigenpairs_until
@@ -45,8 +47,11 @@ class ExemplarSVM(ExemplarEnsemble):
     n_top : int
         How many of a class's exemplars speak for it.
     kernel : {"rbf", "linear"}
-    gamma : float, "mean" or "scale"
-        See :func:`~transduct.blocks.kernels.make_kernel`. It is measured on all rows.
+    gamma : float, "auto", "mean" or "scale"
+        See :func:`~transduct.blocks.kernels.make_kernel`. It is measured on all rows. ``"auto"``
+        is ``"scale"``, without any rows that lie far from the labelled ones.
+    calibration : {"reweighted", "plain"}
+        As in :class:`~transduct.DAESVM`.
     max_exemplars : int or None
         Train on a stratified sample of this many labelled rows, if there are more. That can cost
         accuracy; ``None`` uses them all.
@@ -65,7 +70,7 @@ class ExemplarSVM(ExemplarEnsemble):
     """
 
     _learns_from = "nothing"
-    _rules: ClassVar = RULES
+    _rules: ClassVar = {**RULES, "gamma": POSITIVE | one_of("auto", "mean", "scale")}
 
     def __init__(
         self,
@@ -74,7 +79,8 @@ class ExemplarSVM(ExemplarEnsemble):
         C2: float = 0.1,
         n_top: int = 5,
         kernel: str = "rbf",
-        gamma: float | str = "scale",
+        gamma: float | str = "auto",
+        calibration: str = "reweighted",
         max_exemplars: int | None = 10_000,
         random_state: int | None = 0,
         unlabeled: Any = "auto",
@@ -84,6 +90,7 @@ class ExemplarSVM(ExemplarEnsemble):
         self.n_top = n_top
         self.kernel = kernel
         self.gamma = gamma
+        self.calibration = calibration
         self.max_exemplars = max_exemplars
         self.random_state = random_state
         self.unlabeled = unlabeled
@@ -95,7 +102,11 @@ class ExemplarSVM(ExemplarEnsemble):
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
         e = len(self.exemplars_)
         require_memory(1.5 * e * e, f"Training {e:,} exemplar SVMs", "Lower max_exemplars.")
-        kernel, basis = make_kernel(data.X, self.kernel, self.gamma), data.X[self.exemplars_]
+        if self.gamma == "auto":
+            kernel = make_kernel(data.X[near_rows(data.X, data.labeled)], self.kernel, "scale")
+        else:
+            kernel = make_kernel(data.X, self.kernel, self.gamma)
+        basis = data.X[self.exemplars_]
         K, columns, self.intercept_ = kernel(basis), [], np.zeros(e)
         for i in range(e):
             rows = np.append(i, np.flatnonzero(eq.label_vector(i, self._exemplar_classes) < 0))
@@ -109,7 +120,14 @@ class ExemplarSVM(ExemplarEnsemble):
         A = sparse.csc_array((np.concatenate(values), np.concatenate(supports), ends), (e, e))
         self.dual_coef_ = A
         self._kernel, self._basis = kernel, basis
-        return self._finish(data, self._calibrate_and_score(data.X, eq.least_spread(self.C1)))
+
+        weights = np.ones(len(data.y))
+        class_weights = self._class_weights(self.calibration, kernel, data)
+        if not np.allclose(class_weights, 1):
+            guesses = svm_labels(FastRoute.plain_svm, kernel, data.X, basis, self._exemplar_classes)
+            weights = np.where(data.labeled, 1, class_weights[guesses])
+        scores = self._calibrate_and_score(data.X, weights, eq.least_spread(self.C1))
+        return self._finish(data, scores)
 
     def _outputs(self, X: Matrix) -> Array:
         A = self.dual_coef_.T
@@ -238,17 +256,25 @@ class LRESVM(ExemplarEnsemble):
         centred = dense(rows) - mean if span is None else coordinates(rows, mean, span)
         features = np.column_stack([scale * centred, np.ones(e)])
 
-        W, self.n_iter_ = np.empty(features.T.shape), 0
+        W, self.n_iter_, statuses = np.empty(features.T.shape), 0, set()
         for c in range(data.n_classes):
             own, negatives = np.flatnonzero(classes == c), features[classes != c]
             n_groups = -(-len(own) // most)
             for group in (own[k::n_groups] for k in range(n_groups)):
-                W[:, group] = self._fit_together(features[group], negatives)
+                W[:, group], steps, status = self._fit_together(features[group], negatives)
+                self.n_iter_ = max(self.n_iter_, steps)
+                statuses.add(status)
         if largest > most:
             self._approximate(f"the nuclear norm within groups of at most {most:,}")
         self.coef_ = scale * W[:-1] if span is None else span @ (scale * W[:-1])
         self.intercept_ = W[-1] - mean @ self.coef_
-        if self.n_iter_ >= self.max_iter:
+        if "line search failed" in statuses:
+            warn(
+                f"LRESVM's line search failed before it reached tol={self.tol:g}, so the weights "
+                "may not be the best. Raise tol, or lower C1 and C2.",
+                ConvergenceWarning,
+            )
+        if "out of steps" in statuses:
             warn(
                 f"LRESVM took all {self.max_iter} steps without reaching tol={self.tol:g}. "
                 "Raise max_iter, or lower C1 and C2.",
@@ -256,8 +282,8 @@ class LRESVM(ExemplarEnsemble):
             )
         return self._finish(data, self._scores(data.X, data.target))
 
-    def _fit_together(self, positives: Array, negatives: Array) -> Array:
-        """Return the weights of some exemplars of one class, as columns."""
+    def _fit_together(self, positives: Array, negatives: Array) -> Descent:
+        """Find the weights of some exemplars of one class, as columns."""
         curvatures = np.empty((2, len(positives)))  # of the two losses, at the last point evaluated
 
         def objective(W: Array) -> tuple[float, Array]:
@@ -283,9 +309,7 @@ class LRESVM(ExemplarEnsemble):
 
         start = np.zeros(positives.T.shape)
         enough = self.tol * len(positives)
-        W, steps = lbfgs(objective, start, inverse_hessian, self.max_iter, enough)
-        self.n_iter_ = max(self.n_iter_, steps)
-        return W
+        return minimize(objective, start, inverse_hessian, self.max_iter, enough)
 
     def _outputs(self, X: Matrix) -> Array:
         return X @ self.coef_ + self.intercept_

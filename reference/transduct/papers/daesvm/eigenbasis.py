@@ -70,16 +70,29 @@ def tail_profiles(d: Array, p: eq.Parameters) -> Array:
 
 
 def transformation(
-    p: eq.Parameters, d: Array, profiles: Array, Kv: Array, Ka: Array, a: Array
+    p: eq.Parameters,
+    d: Array,
+    profiles: Array,
+    Kv: Array,
+    Ka: Array,
+    a: Array,
+    update: tuple[Array, Array] | None = None,
 ) -> Array:
-    """Solve problem (14) among the first coordinates and the profiles times ``Kv`` and ``Ka``."""
+    """Solve problem (14) among the first coordinates and the profiles times ``Kv`` and ``Ka``.
+
+    With an ``update`` (L, R), KHK is ``diag(d) + L.T @ R``, and L's rows get profiles too.
+    """
+    left, right = update or np.zeros((2, 0, len(d)))
     head = len(d) - len(profiles)
     if head == len(d):
-        return eq.transformation(p, np.diag(d), Kv, Ka, a)
-    tails = np.vstack([profiles.T * z[head:] for z in ([Kv, Ka] if a.any() else [Kv])])
+        return eq.transformation(p, np.diag(d) + left.T @ right, Kv, Ka, a)
+    vectors = [Kv] + [z for z in (Ka, *left) if z[head:].any()]
+    tails = np.vstack([profiles.T * z[head:] for z in vectors])
     T = linalg.qr(tails.T, mode="economic", overwrite_a=True, check_finite=False)[0]
     KHK = np.diag(np.append(d[:head], np.zeros(T.shape[1])))
     KHK[head:, head:] = (T.T * d[head:]) @ T
-    Kv, Ka = (np.append(z[:head], z[head:] @ T) for z in (Kv, Ka))
-    M = eq.transformation(p, KHK, Kv, Ka, a)
+    Kv, Ka, left, right = (
+        np.concatenate([z[..., :head], z[..., head:] @ T], axis=-1) for z in (Kv, Ka, left, right)
+    )
+    M = eq.transformation(p, KHK + left.T @ right, Kv, Ka, a)
     return np.vstack([M[:head], T @ M[head:]])

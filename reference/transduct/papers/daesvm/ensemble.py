@@ -10,12 +10,20 @@ from sklearn.utils import check_random_state
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
+from transduct.blocks.kernels import Kernel
+from transduct.blocks.shares import class_shares
 from transduct.inputs import TrainingSet
 from transduct.papers.daesvm.equations import class_scores
 from transduct.parameters import COUNT, POSITIVE, one_of
 from transduct.scale.memory import batches
 
-RULES = {"C1": POSITIVE, "C2": POSITIVE, "n_top": COUNT, "max_exemplars": COUNT | one_of(None)}
+RULES = {
+    "C1": POSITIVE,
+    "C2": POSITIVE,
+    "n_top": COUNT,
+    "max_exemplars": COUNT | one_of(None),
+    "calibration": one_of("reweighted", "plain"),
+}
 
 
 def draw_exemplars(y: Array, limit: int | None, random_state: Any) -> Array:
@@ -41,6 +49,7 @@ class ExemplarEnsemble(Classifier):
     _slopes: Array | float = 1.0
     _offsets: Array | float = 0.0
     n_top: int
+    pooling = "mean"
 
     def _choose_exemplars(self, data: TrainingSet, limit: int | None, random_state: Any) -> None:
         self.exemplars_ = draw_exemplars(data.y, limit, random_state)
@@ -57,12 +66,26 @@ class ExemplarEnsemble(Classifier):
     def _logits(self, X: Matrix) -> Array:
         return self._outputs(X) * self._slopes + self._offsets
 
-    def _calibrate_and_score(self, X: Matrix, least_spread: float) -> Array:
-        """Standardise each exemplar's outputs over the rows ``X``, and return their scores.
+    def _class_weights(self, calibration: str, kernel: Kernel, data: TrainingSet) -> Array:
+        """Return the weights that give the unlabelled rows' classes the labelled rows' shares.
+
+        Standardised over rows that are mostly of its own class, an exemplar would find that class
+        merely average. The weights are 1 unless the data clearly show that the shares differ.
+        """
+        unlabeled = np.flatnonzero(~data.labeled)
+        if calibration == "plain" or not len(unlabeled):
+            return np.ones(data.n_classes)
+        rows = np.append(self.exemplars_, unlabeled)
+        shares = class_shares(kernel, data.X[rows], data.y[rows])
+        given = np.bincount(self._exemplar_classes) / len(self.exemplars_)
+        return given / np.maximum(shares, np.minimum(given, 1 / len(unlabeled)))
+
+    def _calibrate_and_score(self, X: Matrix, weights: Array, least_spread: float) -> Array:
+        """Standardise each exemplar's outputs over the weighted rows ``X``, and score those.
 
         Outputs that spread less than ``least_spread`` say nothing, and are not magnified.
         """
-        weights = np.full(X.shape[0], 1 / X.shape[0])
+        weights = weights / weights.sum()
         parts = list(batches(X.shape[0], len(self.exemplars_)))
         outputs = lru_cache(maxsize=1)(lambda k: self._outputs(X[parts[k]]))
         mean, square = np.zeros((2, len(self.exemplars_)))
@@ -75,7 +98,7 @@ class ExemplarEnsemble(Classifier):
         return np.vstack([self._vote(part) for part in logits])
 
     def _vote(self, logits: Array) -> Array:
-        return class_scores(expit(logits), self._exemplar_classes, self.n_top)
+        return class_scores(expit(logits), self._exemplar_classes, self.n_top, self.pooling)
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         parts = batches(X.shape[0], len(self.exemplars_))
@@ -93,7 +116,7 @@ class ExemplarEnsemble(Classifier):
         DataFrame
             Up to ``n_top`` lines for each row: its position ``row`` in ``X``, its predicted
             ``label``, an ``exemplar``'s position among the rows given to ``fit``, and that
-            exemplar's ``probability``. Their mean is the winning class's score.
+            exemplar's ``probability``. Their mean (or sum) is the winning class's score.
 
         Notes
         -----

@@ -14,6 +14,8 @@ from transduct._types import Array
 
 #: The sign of the SVM's term in the step for M. The paper's is "joint".
 SIGNS = {"joint": 1.0, "saddle": -1.0}
+#: An eigenvalue below this share of the largest is rounding error.
+ROUNDING = 1e-12
 
 
 class Parameters(NamedTuple):
@@ -43,13 +45,20 @@ class Machine(NamedTuple):
     objective: float
 
 
-def label_vector(i: int, labels: Array) -> Array:
+def own_rows(i: int, labels: Array, target: Array) -> Array:
+    """List the rows of the kernel matrix (6): exemplar ``i``, its source negatives, the target."""
+    others = np.flatnonzero(target | (labels != labels[i]))
+    return np.append(i, others[others != i])
+
+
+def label_vector(i: int, labels: Array, may_be_positive: Array | bool = False) -> Array:
     """Return the diagonal y of the label matrix (11) for the exemplar in row ``i``.
 
-    It is +1 on the exemplar, and -1 on the rows with another label or pseudo-label.
-    The other rows get 0, and take no part in the SVM.
+    It is +1 on the exemplar, and -1 on the rows with another label or pseudo-label. Of the rows
+    with the exemplar's label, those that ``may_be_positive`` get +1: in the paper, the target's.
+    The rest get 0, and take no part in the SVM.
     """
-    y = np.where(labels == labels[i], 0.0, -1.0)
+    y = np.where(labels == labels[i], np.where(may_be_positive, 1.0, 0.0), -1.0)
     y[i] = 1.0
     return y
 
@@ -93,6 +102,7 @@ def transformation(p: Parameters, KHK: Array, Kv: Array, Ka: Array, a: Array) ->
         A += (a @ a / 2) * KHK
     eigenvalues, eigenvectors = linalg.eigh(KHK, A)
     leading = np.argsort(-eigenvalues)[: p.m]
+    leading = leading[eigenvalues[leading] > ROUNDING * eigenvalues.max()]  # K's rank may be low
     return eigenvectors[:, leading] / np.sqrt(eigenvalues[leading])
 
 
@@ -133,10 +143,12 @@ def least_spread(C1: float) -> float:
     return 100 * svm_tolerance(C1)
 
 
-def class_scores(P: Array, classes: Array, n_top: int) -> Array:
-    """Give each class the mean of its ``n_top`` largest probabilities, Algorithm 2's lines 3 to 7.
+def class_scores(P: Array, classes: Array, n_top: int, pooling: str = "mean") -> Array:
+    """Give each class the sum or mean of its ``n_top`` largest probabilities: Algorithm 2.
 
     ``P`` has a column for each exemplar, and ``classes`` has that exemplar's class number.
+    The paper's sum ranks the classes as the mean does, unless one has under ``n_top`` exemplars.
     """
+    pool = np.sum if pooling == "sum" else np.mean
     best = [np.sort(P[:, classes == c], axis=1)[:, -n_top:] for c in range(classes.max() + 1)]
-    return np.column_stack([top.mean(axis=1) for top in best])
+    return np.column_stack([pool(top, axis=1) for top in best])

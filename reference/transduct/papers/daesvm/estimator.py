@@ -11,20 +11,25 @@ from tqdm import tqdm
 from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import fitting
-from transduct.blocks.distances import total_variance
+from transduct.blocks.distances import column_means, squared_distances, total_variance
 from transduct.blocks.kernels import Expansion, Kernel, make_kernel
-from transduct.blocks.labels import one_against_rest
 from transduct.inputs import TrainingSet, read_labels
 from transduct.papers.daesvm import equations as eq
 from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble
 from transduct.papers.daesvm.fast import FastRoute
 from transduct.papers.daesvm.literal import LiteralRoute
-from transduct.parameters import NON_NEGATIVE, POSITIVE, WHOLE, one_of
+from transduct.papers.daesvm.own_kernels import OwnKernelsRoute
+from transduct.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE, WHOLE, one_of
 from transduct.scale.memory import require_memory
 
 #: The constraint on M would magnify rounding error along eigenvalues of KHK that are below this
 #: share of the largest, or below the square of the error in the kernel's entries.
 WEAKEST_SHARE, WEAKEST_EIGENVALUE = 1e-7, 1e-24
+#: The constraint gives every component the same variance, noise included. So ``"auto"`` takes one
+#: for so many rows and for so many labels, up to a number that suited the development tasks.
+ROWS_PER_COMPONENT, LABELS_PER_COMPONENT, MOST_COMPONENTS = 15, 3, 30
+#: A row is far if it lies this many times as far from the labelled rows' mean as any of them does.
+FAR = 5
 #: A process is sent about this many exemplars at once, since the kernel travels with them.
 EXEMPLARS_PER_JOB = 48
 
@@ -93,6 +98,12 @@ def wide_gamma(X: Matrix) -> float:
     return 0.25 / total_variance(X)
 
 
+def near_rows(X: Matrix, labeled: Array) -> Array:
+    """Mark the rows that are not far. Far ones would widen the kernel and blur the classes."""
+    squares = squared_distances(X, column_means(X[labeled])[None])[:, 0]
+    return squares <= FAR**2 * squares[labeled].max()
+
+
 def svm_labels(
     svm: Callable[[Array, Array], tuple[Array, float]],
     kernel: Kernel,
@@ -102,8 +113,9 @@ def svm_labels(
 ) -> Array:
     """Label ``X`` by SVMs on ``Xs`` and its class numbers, one against the rest (section 3.2)."""
     require_memory(len(ys) ** 2, f"The kernel of {len(ys):,} rows", "Lower max_exemplars.")
-    K, Y = kernel(Xs), one_against_rest(ys, ys.max() + 1)
-    a, b = zip(*(svm(K, y) for y in Y.T), strict=True)
+    K = kernel(Xs)
+    classes = [1] if ys.max() == 1 else range(ys.max() + 1)  # two classes need only one SVM
+    a, b = zip(*(svm(K, np.where(ys == c, 1.0, -1.0)) for c in classes), strict=True)
     f = kernel.expansion(Xs, np.column_stack(a), np.array(b))(X)
     return f.argmax(axis=1) if f.shape[1] > 1 else (f[:, 0] > 0).astype(int)
 
@@ -120,16 +132,20 @@ class DAESVM(ExemplarEnsemble):
     .. math:: \tilde K = \tfrac nm K M M^\top K, \quad M^\top KHK M = I
 
     Here :math:`a = y \circ \alpha`, and :math:`\|M^\top Kv\|` is the distance from the exemplar
-    and its source negatives to the target. Each SVM's outputs are standardised over all rows and
-    passed through a sigmoid, and a class scores the mean of its ``n_top`` largest.
+    and its source negatives to the target. Each SVM's outputs are standardised and passed
+    through a sigmoid, and a class scores the mean of its ``n_top`` largest.
+
+    The defaults depart from the paper's text in ``shared_kernel``, ``target_positives`` and
+    ``pooling``, and fit what it leaves open to the data. :meth:`as_printed` follows the text.
 
     Unlabelled rows are negatives by their pseudo-labels. A labelled target row is an exemplar too.
     Several source domains are pooled, and each of several targets gets a fit of its own.
 
     Parameters
     ----------
-    n_components : int
-        :math:`m`, capped by the kernel's numerical rank.
+    n_components : int or "auto"
+        :math:`m`, capped by the kernel's numerical rank. ``"auto"`` is 30, or less on small data:
+        one for every 15 rows and every 3 labels, but at least one for each class.
     C1, C2 : float
         The costs of the exemplar and of a negative. The paper has C1 = 100 C2.
     lam : float
@@ -138,8 +154,21 @@ class DAESVM(ExemplarEnsemble):
         The weight of :math:`\|M\|^2`. ``"scale"`` is the m-th eigenvalue of KHK.
     n_top : int
         How many of a class's exemplars speak for it.
-    gamma : float, "wide", "mean" or "scale"
+    gamma : float, "auto", "wide", "mean" or "scale"
         ``"wide"`` is a quarter of ``"scale"``: see :func:`~transduct.blocks.kernels.make_kernel`.
+        ``"auto"`` is ``"wide"``, measured without any rows that lie far from the labelled ones.
+    shared_kernel : bool
+        Whether all exemplars use the kernel matrix of all rows. In the paper, an exemplar's
+        matrix leaves out the other source rows of its class, which takes several times as long.
+    target_positives : bool
+        Whether the target rows with an exemplar's pseudo-label are positives of its SVM, at the
+        cost C1, as in the paper. If not, they only count in the distance between the domains.
+    calibration : {"reweighted", "plain"}
+        ``"plain"`` standardises the outputs over all rows. ``"reweighted"`` does too, unless the
+        unlabelled rows' class shares clearly differ from the labelled rows'. It then weighs the
+        unlabelled rows, by their pseudo-labels, to undo the difference.
+    pooling : {"mean", "sum"}
+        The paper sums a class's top scores, which counts against one with few exemplars.
     coupling : {"joint", "saddle"}
         ``"joint"`` minimises over both variables, as the paper does. ``"saddle"`` minimises the
         SVM's primal objective over :math:`M`, which flips a sign and need not converge.
@@ -186,21 +215,29 @@ class DAESVM(ExemplarEnsemble):
         **RULES,
         "lam": NON_NEGATIVE,
         "mu": POSITIVE | one_of("scale"),
-        "gamma": POSITIVE | one_of("wide", "mean", "scale"),
+        "gamma": POSITIVE | one_of("auto", "wide", "mean", "scale"),
+        "n_components": COUNT | one_of("auto"),
+        "shared_kernel": FLAG,
+        "target_positives": FLAG,
+        "pooling": one_of("mean", "sum"),
         "coupling": one_of(*eq.SIGNS),
         "n_refinements": WHOLE,
     }
 
     def __init__(
         self,
-        n_components: int = 30,
+        n_components: int | str = "auto",
         *,
         C1: float = 0.1,
         C2: float = 0.001,
         lam: float = 5.0,
         mu: float | str = "scale",
         n_top: int = 3,
-        gamma: float | str = "wide",
+        gamma: float | str = "auto",
+        shared_kernel: bool = True,
+        target_positives: bool = False,
+        calibration: str = "reweighted",
+        pooling: str = "mean",
         coupling: str = "joint",
         n_refinements: int = 0,
         solver: str = "auto",
@@ -220,6 +257,10 @@ class DAESVM(ExemplarEnsemble):
         self.mu = mu
         self.n_top = n_top
         self.gamma = gamma
+        self.shared_kernel = shared_kernel
+        self.target_positives = target_positives
+        self.calibration = calibration
+        self.pooling = pooling
         self.coupling = coupling
         self.n_refinements = n_refinements
         self.solver = solver
@@ -232,6 +273,42 @@ class DAESVM(ExemplarEnsemble):
         self.random_state = random_state
         self.unlabeled = unlabeled
 
+    @classmethod
+    def as_printed(cls, **changes: Any) -> Self:
+        """Return the estimator as the paper's text describes it, with any ``changes``.
+
+        The text settles these: a Gaussian kernel matrix for each exemplar (section 3.3), the
+        pseudo-labels of all target rows in its SVM, C1 = 100 C2, minimising over both variables,
+        every source row as an exemplar, and the sum of the top scores. Nothing is approximated.
+
+        The text leaves these open, or our copy has lost them: m = 30, C2 = 0.001, ``lam=5``,
+        ``mu="scale"`` (one value, from the kernel of all rows), ``gamma="wide"``, ``n_top=3``,
+        the cost C1 for a target positive, ``tol=0.05``, plain standardising before the sigmoid,
+        C = 1 for the SVM that gives the pseudo-labels, and no refinement of them.
+        """
+        stated = {
+            "shared_kernel": False,
+            "target_positives": True,
+            "coupling": "joint",
+            "pooling": "sum",
+            "max_exemplars": None,
+            "n_landmarks": None,
+        }
+        left_open = {
+            "n_components": 30,
+            "C1": 0.1,
+            "C2": 0.001,
+            "lam": 5.0,
+            "mu": "scale",
+            "gamma": "wide",
+            "n_top": 3,
+            "tol": 0.05,
+            "calibration": "plain",
+            "n_refinements": 0,
+        }
+        settings: dict[str, Any] = {**stated, **left_open, **changes}
+        return cls(**settings)
+
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None, pseudo_labels: Any = None) -> Self:
         """Train an SVM, in a subspace of its own, for every labelled row.
@@ -241,11 +318,10 @@ class DAESVM(ExemplarEnsemble):
         """
         data = self._read(X, y, sample_domain)
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
-        gamma = wide_gamma(data.X) if self.gamma == "wide" else self.gamma
-        kernel = make_kernel(data.X, "rbf", gamma)
+        kernel = self._kernel(data)
         route = self._route(kernel, data.X)
         self._approximate(route.approximation)
-        p = self._parameters(route.spectrum)
+        p = self._parameters(route.spectrum, data.y)
 
         if pseudo_labels is None:
             Xs, ys = data.X[self.exemplars_], self._exemplar_classes
@@ -253,35 +329,49 @@ class DAESVM(ExemplarEnsemble):
         else:
             guesses = _read_guesses(pseudo_labels, data)
 
+        class_weights = self._class_weights(self.calibration, kernel, data)
         for _ in range(1 + self.n_refinements):  # section 6.4
             labels = np.where(data.labeled, data.y, guesses)
             self._machines = route.expansion(self._train_all(route, p, labels, data.target))
-            scores = self._calibrate_and_score(data.X, eq.least_spread(p.C1))  # Algorithm 2
+            weights = np.where(data.labeled, 1, class_weights[labels])
+            scores = self._calibrate_and_score(data.X, weights, eq.least_spread(p.C1))
             guesses = scores.argmax(axis=1)
             if (guesses == labels)[~data.labeled].all():
                 break
         self.pseudo_labels_ = self.classes_[labels]
         return self._finish(data, scores)
 
+    def _kernel(self, data: TrainingSet) -> Kernel:
+        if self.gamma == "auto":
+            return Kernel("rbf", wide_gamma(data.X[near_rows(data.X, data.labeled)]))
+        return make_kernel(
+            data.X, "rbf", wide_gamma(data.X) if self.gamma == "wide" else self.gamma
+        )
+
     def _route(self, kernel: Kernel, X: Matrix) -> Route:
         if self.solver == "literal":
             return LiteralRoute(kernel, X)
-        return FastRoute(kernel, X, self.n_landmarks, self.random_state)
+        fast = FastRoute if self.shared_kernel else OwnKernelsRoute
+        return fast(kernel, X, self.n_landmarks, self.random_state)
 
-    def _parameters(self, spectrum: Array) -> eq.Parameters:
+    def _parameters(self, spectrum: Array, y: Array) -> eq.Parameters:
         """Settle m and mu from the eigenvalues of KHK."""
         rank = int(np.sum(spectrum > max(WEAKEST_SHARE * spectrum[0], WEAKEST_EIGENVALUE)))
         if not rank:
             raise ValueError("The kernel tells no rows apart. Check X's columns, or raise gamma.")
-        self.n_components_ = m = min(self.n_components, rank)
+        if self.n_components == "auto":
+            supported = min(len(y) // ROWS_PER_COMPONENT, np.sum(y >= 0) // LABELS_PER_COMPONENT)
+            m = min(max(supported, y.max() + 1), MOST_COMPONENTS)
+        else:
+            m = self.n_components
+        self.n_components_ = m = min(int(m), rank)
         self.mu_ = float(spectrum[m - 1] if self.mu == "scale" else self.mu)
-        what = f"Keeping {len(self.exemplars_):,} exemplar SVMs"
-        require_memory(3 * len(self.exemplars_) * len(spectrum), what, "Lower max_exemplars.")
         return eq.Parameters(m, self.C1, self.C2, self.lam, self.mu_, eq.SIGNS[self.coupling])
 
     def _exemplar(self, i: int, labels: Array, target: Array) -> eq.Exemplar:
-        rows = np.arange(len(labels))
-        return eq.Exemplar(rows, eq.label_vector(i, labels), eq.mmd_vector(i, labels, target))
+        rows = np.arange(len(labels)) if self.shared_kernel else eq.own_rows(i, labels, target)
+        y = eq.label_vector(i, labels, may_be_positive=target & self.target_positives)
+        return eq.Exemplar(rows, y[rows], eq.mmd_vector(i, labels, target)[rows])
 
     def _train_all(self, route: Route, p: eq.Parameters, labels: Array, target: Array) -> Array:
         """Run Algorithm 1 for every exemplar, class by class, and return their weights W."""
@@ -291,6 +381,8 @@ class DAESVM(ExemplarEnsemble):
             return [algorithm_1(route, p, one, self.max_iter, self.tol) for one in exemplars]
 
         total = len(self.exemplars_)
+        floats = 3 * total * len(route.spectrum if self.shared_kernel else labels)
+        require_memory(floats, f"Keeping {total:,} exemplar SVMs", "Lower max_exemplars.")
         by_class = np.argsort(self._exemplar_classes, kind="stable")
         jobs = np.array_split(self.exemplars_[by_class], 1 + total // EXEMPLARS_PER_JOB)
         trained: list[Trained] = []

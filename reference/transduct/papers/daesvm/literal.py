@@ -39,7 +39,10 @@ class LiteralRoute:
         return svmtrain_on_kernel(y, K, "-c 1 -e 1e-6")
 
     def construct(self, p: eq.Parameters, exemplar: eq.Exemplar) -> Matrices:
-        return Matrices(p, exemplar, self.K, self.KHK)
+        if np.array_equal(exemplar.rows, np.arange(len(self.K))):
+            return Matrices(p, exemplar, self.K, self.KHK)
+        K = self.K[np.ix_(exemplar.rows, exemplar.rows)]
+        return Matrices(p, exemplar, K, eq.scatter_matrix(K))
 
     def transformation(self, problem: Matrices, a: Array) -> Array:
         p, exemplar, K, KHK = problem
@@ -60,7 +63,9 @@ class LiteralRoute:
         return float(np.std(problem.K @ w))
 
     def weights(self, problem: Matrices, w: Array) -> Array:
-        return w
+        column = np.zeros(len(self.K))
+        column[problem.exemplar.rows] = w
+        return column
 
     def expansion(self, W: Array) -> Expansion:
         return self.kernel.expansion(self.X, W)

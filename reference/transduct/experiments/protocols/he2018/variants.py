@@ -1,12 +1,10 @@
 """Changes to DAESVM that no parameter makes. They see the source's labels ``ys`` alone."""
 
 import numpy as np
-from scipy.special import expit
 
 from transduct._types import Array
 from transduct.blocks.kernels import Kernel
-from transduct.papers.daesvm import equations as eq
-from transduct.papers.daesvm.estimator import DAESVM, algorithm_1, svm_labels, wide_gamma
+from transduct.papers.daesvm.estimator import DAESVM, svm_labels, wide_gamma
 from transduct.papers.daesvm.fast import FastRoute
 
 
@@ -28,14 +26,7 @@ def scrambled(X: Array, ys: Array, source: Array, share: float, seed: int) -> Ar
 
 def with_own_kernels(X: Array, ys: Array, source: Array) -> Array:
     """Label the rows as in section 3.3: an exemplar's K omits its class's other source rows."""
-    kernel, classes, labels = _start(X, ys, source)
-    model, logits = DAESVM(), []
-    for i in np.flatnonzero(source):
-        rows = np.append(i, np.flatnonzero(~source | (labels != labels[i])))
-        route, m = FastRoute(kernel, X[rows], None, None), model.n_components
-        p = eq.Parameters(m, model.C1, model.C2, model.lam, route.spectrum[m - 1], sign=1)
-        exemplar = model._exemplar(0, labels[rows], ~source[rows])
-        f = route.expansion(algorithm_1(route, p, exemplar, model.max_iter, model.tol).w)(X)
-        logits.append((f - f.mean()) / max(f.std(), eq.least_spread(model.C1)))
-    P = expit(np.column_stack(logits))
-    return classes[eq.class_scores(P, labels[source], model.n_top).argmax(axis=1)]
+    y = np.full(len(X), np.nan)
+    y[source] = ys
+    model = DAESVM(30, gamma="wide", calibration="plain", shared_kernel=False)
+    return model.fit(X, y).fitted_labels_
