@@ -47,11 +47,12 @@ class LiteralSystem:
         self.K, self.P, self.sigma, self.Y = K, P, sigma, Y
 
     def solve(self, E: Array) -> tuple[Array, Array]:
-        r"""Return :math:`B` and the scores :math:`KB`, given :math:`EE^\top = \lambda M`.
+        r"""Return :math:`B` and the scores :math:`KB`, for the MMD's factor ``E``.
 
         .. math:: \big((J + \rho L + \lambda M) K + \sigma I\big) B = Y
         """
         K, P, sigma, Y = self.K, self.P, self.sigma, self.Y
+        # P is J + rho L, and E @ E.T is lambda M.
         B = np.linalg.solve((P + E @ E.T) @ K + sigma * np.eye(len(K)), Y)
         return B, K @ B
 
