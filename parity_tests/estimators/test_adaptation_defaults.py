@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from estimators.test_easy_data import problem, separate_classes
 from support import blobs, hidden, need
@@ -102,3 +103,23 @@ def test_no_collapse_below_the_plain_svm(model, task, original):
     data = X, y, labeled, ~labeled, np.where(source, 1, -1)
     floor = accuracy(b.SVM(), *data) - 0.08
     assert accuracy(clone(model).set_params(**original), *data) < floor < accuracy(model, *data)
+
+
+@pytest.mark.parametrize("model", [b.KMM(), b.KLIEP(), b.ARRLS()], ids=str)
+def test_a_rare_class_in_two_parts_is_kept(model):
+    y, side = np.repeat([0, 1], [380, 26]), np.resize([-1, 1], 406)
+    X = 5 * np.column_stack([side, side * (2 * y - 1)])
+    X = X + np.random.default_rng(0).normal(size=X.shape)
+    labeled = (np.arange(406) < 6) | (np.arange(406) >= 400)
+    assert accuracy(model, X, y, labeled, ~labeled & (y == 1)) >= 0.9
+
+
+@pytest.mark.parametrize("method", [b.SymML, b.AsymML])
+def test_a_failed_line_search_is_reported(method, monkeypatch):
+    def failing(objective, W, *_):
+        return W, 1, "line search failed"
+
+    monkeypatch.setattr("transduct.baselines.metric_learning.minimize", failing)
+    X, y, source = blobs()
+    with pytest.warns(ConvergenceWarning, match="line search failed"):
+        method().fit(X, y, np.where(source, 1, -1))

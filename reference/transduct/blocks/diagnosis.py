@@ -1,8 +1,10 @@
 """Questions to put to the labelled rows before trusting a method's usual assumptions.
 
-Each compares rows with the means of the labelled classes, which costs one pass over the data.
+Each compares rows with the labelled classes' means, or with a few hundred labelled rows at most.
 Class numbers ``y`` are -1 on the rows whose class is not to be used.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -11,10 +13,12 @@ from transduct._types import Array, Matrix
 from transduct.blocks.distances import ROUNDING, squared_distances, squared_norms
 from transduct.blocks.labels import one_hot
 
-#: A row is clearly of a class once it is this part of the way from the border to the class's mean.
+#: A row is clearly of a class once it is this part of the way from the border to its prototype.
 _CLEAR_MARGIN = 0.25
 #: The classes count as separate if this share of the rows is clearly of one class.
 _CLEAR_SHARE = 0.85
+#: With more labelled rows than this, comparing every row with each of them would slow a fit down.
+_MOST_PROTOTYPES = 200
 #: Other shares do no harm while they move the mean by less than this part of a gap between classes.
 _HARMLESS_CHANGE = 0.15
 #: At this overlap, a class's rows are still four times as far from another class as from their own.
@@ -51,19 +55,45 @@ def without_far_rows(X: Matrix, y: Array) -> Matrix:
     return X[~far] if far.any() else X
 
 
-def _clear_classes(X: Matrix, means: Array) -> Array:
-    """Return the position of each row's nearest mean, or -1 for a row near the border."""
-    D2 = squared_distances(X, means)
-    nearest, second = np.argsort(D2, axis=1)[:, :2].T
-    rows = np.arange(len(D2))
-    lead = D2[rows, second] - D2[rows, nearest]  # at a class's mean, the squared gap to the other
-    return np.where(lead > _CLEAR_MARGIN * squared_distances(means)[nearest, second], nearest, -1)
+class _Prototypes(NamedTuple):
+    """Points that stand for the classes, and the class of each."""
+
+    points: Matrix
+    classes: Array
+
+    def clear_classes(self, X: Matrix, leave_out: bool = False) -> Array:
+        """Return the class of each row's nearest point, or -1 for a row near a border.
+
+        With ``leave_out``, the rows are the points themselves, and none may use its own.
+        """
+        D2, gaps = squared_distances(X, self.points), squared_distances(self.points)
+        if leave_out:
+            np.fill_diagonal(D2, gaps.max())
+        rows, nearest = np.arange(len(D2)), D2.argmin(axis=1)
+        rival = np.where(self.classes == self.classes[nearest, None], np.inf, D2).argmin(axis=1)
+        lead = D2[rows, rival] - D2[rows, nearest]  # at the point itself, this is the squared gap
+        return np.where(lead > _CLEAR_MARGIN * gaps[nearest, rival], self.classes[nearest], -1)
+
+
+def _separating_prototypes(X: Matrix, y: Array) -> _Prototypes | None:
+    """Return prototypes that put nearly all labelled rows clearly in their own class, if any do.
+
+    The class means are tried first. Curved classes, or those in parts, need the labelled rows.
+    """
+    X, y = X[y >= 0], np.unique(y[y >= 0], return_inverse=True)[1]
+    if not y.any():
+        return None
+    means, rows = _Prototypes(_class_means(X, y), np.unique(y)), _Prototypes(X, y)
+    if np.mean(means.clear_classes(X) == y) >= _CLEAR_SHARE:
+        return means
+    if len(y) <= _MOST_PROTOTYPES and np.mean(rows.clear_classes(X, True) == y) >= _CLEAR_SHARE:
+        return rows
+    return None
 
 
 def classes_are_separate(X: Matrix, y: Array) -> bool:
-    """Say whether nearly all labelled rows are clearly nearest to their own class's mean."""
-    X, y = X[y >= 0], np.unique(y[y >= 0], return_inverse=True)[1]
-    return bool(y.any() and np.mean(_clear_classes(X, _class_means(X, y)) == y) >= _CLEAR_SHARE)
+    """Say whether nearly all labelled rows lie clearly nearer to their own class than to others."""
+    return _separating_prototypes(X, y) is not None
 
 
 def only_shares_differ(X: Matrix, y: Array, target: Array) -> bool:
@@ -73,10 +103,10 @@ def only_shares_differ(X: Matrix, y: Array, target: Array) -> bool:
     two of them, and either their shares are different or some rows are :func:`far_rows`. Matching
     the domains' means or densities would then pull one class onto another.
     """
-    if not target.any() or not classes_are_separate(X, y):
+    if not target.any() or (prototypes := _separating_prototypes(X, y)) is None:
         return False
     given, far = np.unique(y[y >= 0], return_counts=True)[1], far_rows(X, y)
-    classes = _clear_classes(X, _class_means(X, y))[target & ~far]
+    classes = prototypes.clear_classes(X)[target & ~far]
     found = np.bincount(classes[classes >= 0], minlength=len(given))
     if np.count_nonzero(found) < 2 or found.sum() < _CLEAR_SHARE * len(classes):
         return False
