@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import transduct
-from support import blobs, hidden
+from support import blobs
+from transduct.datasets import hide_labels
 
 PACKAGE = Path(transduct.__file__).parent
 #: Each paper's folder, and settings that between them reach all of its equations.
@@ -17,18 +18,18 @@ PAPERS = {
     "JTELM": ("jtelm", [{"n_nodes": 30}, {"n_nodes": 30, "alignment": None}]),
     "ManifoldMKL": ("manifold_mkl", [{}]),
     "PinTSVM": ("pin_tsvm", [{}, {"formulation": "primal"}, {"unlabeled_loss": "ramp"}]),
-    "SpaceAdjustment": ("space_adjustment", [{}]),
+    "SpaceAdjustment": ("space_adjustment", [{}, {"n_neighbors": 2}]),
 }
 
 
 def code_run_by(model):
     """Return the package's functions that a fit calls, once its imports are done."""
     X, y, labeled = blobs(n=8)
-    model.fit(X, hidden(y, labeled))
+    model.fit(X, hide_labels(y, labeled))
     called = set()
     sys.setprofile(lambda frame, event, _: called.add(frame.f_code))
     try:
-        model.fit(X, hidden(y, labeled))
+        model.fit(X, hide_labels(y, labeled))
     finally:
         sys.setprofile(None)
     return {code for code in called if Path(code.co_filename).is_relative_to(PACKAGE)}
