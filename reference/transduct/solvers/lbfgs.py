@@ -1,7 +1,7 @@
 """Limited-memory BFGS with a preconditioner, which SciPy's L-BFGS-B does not take."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -82,8 +82,3 @@ def minimize(
                 scale = curvature / np.vdot(change, precondition(change))
         x, value, gradient = trial, new_value, new_gradient
     return Descent(x, max_steps, "out of steps")
-
-
-def lbfgs(*arguments: Any) -> tuple[Array, int]:
-    """Call :func:`minimize`, and drop the status."""
-    return minimize(*arguments)[:2]
