@@ -84,8 +84,8 @@ def test_kernels(container):
     origin = X.mean(axis=0)
     linear = Kernel("linear", 0.5, origin)(container(X), container(Z))
     assert_allclose(linear, 0.5 * (X - origin) @ (Z - origin).T)
-    rbf = Kernel("rbf", 0.3, columns=np.array([1, 3]))(container(X), container(Z))
-    assert_allclose(rbf, np.exp(-0.3 * cdist(X[:, [1, 3]], Z[:, [1, 3]], "sqeuclidean")))
+    rbf = Kernel("rbf", 0.3)(container(X), container(Z))
+    assert_allclose(rbf, np.exp(-0.3 * cdist(X, Z, "sqeuclidean")))
 
 
 def test_nystroem_is_exact_on_its_landmarks():

@@ -10,15 +10,26 @@ from numpy.testing import assert_allclose
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct.blocks.kernels import Kernel
+from transduct.matlab.libsvm import svmtrain
+from transduct.matlab.optim import quadprog
 from transduct.scale.kernels import OnDemand
-from transduct.solvers.dual import (
-    Dual,
-    solve_by_quadprog,
-    solve_by_svmtrain,
-    svm_dual,
-    without_bias,
-)
+from transduct.solvers.dual import Dual, Solution, svm_dual, without_bias
 from transduct.solvers.smo import smo
+
+
+def solve_by_quadprog(dual, tol=1e-9):
+    H, ones = dual.K[np.ix_(dual.rows, dual.rows)], np.ones(len(dual.zeta))
+    a, _, _, multipliers = quadprog(H, -dual.zeta, [], [], ones, 0, dual.lower, dual.upper, tol=tol)
+    return Solution(a, multipliers.eqlin[0])
+
+
+def solve_by_svmtrain(dual, tol):
+    y, C = dual.zeta, dual.upper.max()
+    serial = np.arange(1, len(y) + 1)
+    model = svmtrain(y, np.column_stack([serial, dual.K]), f"-t 4 -c {C} -e {tol}")
+    a = np.zeros(len(y))
+    a[model.sv_indices - 1] = model.sv_coef[:, 0]  # +1 is always LIBSVM's first label here
+    return Solution(a, -model.rho[0])
 
 
 def noisy_problem(n, kernel, C=1.0, d=3):

@@ -13,7 +13,6 @@ from transduct.blocks.diagnosis import classes_are_separate, far_rows, only_shar
 from transduct.blocks.distances import squared_distances
 from transduct.blocks.kernels import Kernel
 from transduct.blocks.labels import one_against_rest
-from transduct.blocks.losses import hinge
 from transduct.blocks.shares import class_shares
 from transduct.inputs import TrainingSet
 from transduct.parameters import FLAG, POSITIVE
@@ -78,7 +77,7 @@ def smooth_tsvm(
     """
     labeled = y != 0
     f = Z @ w + b
-    slack, bump = hinge(y * f) * labeled, np.exp(-3 * f**2) * ~labeled
+    slack, bump = np.maximum(0, 1 - y * f) * labeled, np.exp(-3 * f**2) * ~labeled
     value = w @ w / 2 + C * slack @ slack + C_star * bump.sum()
     return float(value), w - (2 * C * y * slack + 6 * C_star * f * bump) @ Z
 

@@ -29,20 +29,15 @@ class Kernel:
     gamma : float
     origin : ndarray, optional
         The point :math:`o`; zero by default.
-    columns : ndarray of int, optional
-        The columns that the kernel looks at; all by default.
     """
 
     name: str
     gamma: float = 1.0
     origin: Array | None = None
-    columns: Array | None = None
 
     def __call__(self, X: Matrix, Z: Matrix | None = None) -> Array:
         if self.name == "precomputed":
             return dense(X if Z is None else X[:, Z])
-        if self.columns is not None:
-            X, Z = X[:, self.columns], None if Z is None else Z[:, self.columns]
         if self.name == "rbf":
             D2 = squared_distances(X, Z)
             return gaussian(D2, self.gamma, out=D2)
@@ -84,7 +79,7 @@ class Expansion:
 
     def __call__(self, X: Matrix) -> Array:
         kernel, a = self.kernel, self.a
-        if kernel.name == "linear" and kernel.columns is None:  # f is a plane with the normal w
+        if kernel.name == "linear":  # f is a plane with the normal w
             origin = np.zeros(X.shape[1]) if kernel.origin is None else kernel.origin
             w = kernel.gamma * (self.basis.T @ a - np.multiply.outer(origin, a.sum(axis=0)))
             return X @ w - origin @ w + self.b

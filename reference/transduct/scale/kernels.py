@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg
-from sklearn.utils import check_random_state
 
 from transduct._jit import compiled
 from transduct._types import Array, Matrix
@@ -88,15 +87,6 @@ class Cached(OnDemand):
                 self._rows[first : self._used, columns] = K[: self._used - first]
             self._slot[part[: self._used - first]] = np.arange(first, self._used)
         return total
-
-
-def draw_landmarks(first: Array, n_landmarks: int, random_state: Any) -> Array:
-    """Draw row numbers at random, using up the rows in the mask ``first`` before any other.
-
-    Put labelled rows first: a supervised classifier lies in their span.
-    """
-    priority = check_random_state(random_state).random_sample(len(first)) + ~first
-    return np.sort(np.argsort(priority)[:n_landmarks])
 
 
 def nystroem(kernel: Kernel, X: Matrix, landmarks: Matrix) -> tuple[Array, Array]:

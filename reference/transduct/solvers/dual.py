@@ -1,4 +1,4 @@
-"""The one dual problem to which every SVM in the package reduces, and its literal solvers."""
+"""The one dual problem to which every SVM in the package reduces."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -71,28 +71,3 @@ def without_bias(dual: Dual) -> Dual:
         np.append(dual.upper, np.inf),
         np.append(dual.rows, len(dual.K)),
     )
-
-
-def solve_by_quadprog(dual: Dual, tol: float = 1e-9) -> Solution:
-    """Solve any :class:`Dual` as MATLAB code would, with ``quadprog`` on the dense matrix."""
-    from transduct.matlab.optim import quadprog
-
-    H, ones = dual.K[np.ix_(dual.rows, dual.rows)], np.ones(len(dual.zeta))
-    a, _, _, multipliers = quadprog(H, -dual.zeta, [], [], ones, 0, dual.lower, dual.upper, tol=tol)
-    return Solution(a, float(multipliers.eqlin[0]))
-
-
-def solve_by_svmtrain(dual: Dual, tol: float = 1e-6) -> Solution:
-    """Solve an :func:`svm_dual` that has one cost for each class, with ``svmtrain -t 4``."""
-    from transduct.matlab.libsvm import svmtrain
-
-    y, cost = dual.zeta, dual.upper - dual.lower
-    positive, negative = float(cost[y > 0][0]), float(cost[y < 0][0])
-    if not np.array_equal(cost, np.where(y > 0, positive, negative)):
-        raise ValueError("svmtrain takes one cost for each class. Use solve_by_quadprog.")
-    serial = np.arange(1, len(y) + 1)
-    options = f"-t 4 -c 1 -w1 {positive!r} -w-1 {negative!r} -e {float(tol)!r}"
-    model = svmtrain(y, np.column_stack([serial, dual.K]), options)
-    a = np.zeros(len(y))
-    a[model.sv_indices - 1] = model.sv_coef[:, 0]  # +1 is always LIBSVM's first label here
-    return Solution(a, -float(model.rho[0]))
