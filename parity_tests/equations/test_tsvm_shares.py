@@ -95,3 +95,12 @@ def test_a_far_unlabelled_cluster_does_not_blur_the_kernel(make, distance):
     X, y, known = blobs([[0, 0], [8, 0], [distance, 0]], [60] * 3, 3)
     known[y == 2] = np.nan
     assert np.mean((make().fit(X, known).transduction_ == y)[y < 2]) >= 0.99
+
+
+def test_the_ramp_does_not_give_up_the_rows_of_one_class_in_fifty():
+    X, y, known = blobs(1.6 * np.random.default_rng(1).normal(size=(50, 20)), [6] * 50, 3)
+    labeled = ~np.isnan(known)
+    svm = SVC().fit(X[labeled], y[labeled]).score(X[~labeled], y[~labeled])
+    assert RampTSVM().fit(X, known).score(X[~labeled], y[~labeled]) >= svm - 0.02
+    published = RampTSVM(class_shares="labeled").fit(X, known)
+    assert published.score(X[~labeled], y[~labeled]) < svm - 0.05

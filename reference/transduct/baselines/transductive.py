@@ -1,7 +1,9 @@
 """The transductive SVMs that pin-TSVM is compared with. They differ from it only in the loss."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._warn import warn
@@ -109,9 +111,23 @@ class RampTSVM(TSVM):
     A labelled row whose margin is below ``s`` stops pulling on the classifier. The parameters are
     those of :class:`TSVM`. The authors' code has ``s=-0.2`` and divides its costs by the number of
     labelled rows plus twice the number of unlabelled ones. It is always solved by CCCP.
+
+    Against all the rest, one of many classes is so rare that its rows can start below that margin
+    although they score highest. So with several classes, the rows that the first SVM ranks within
+    their class's share are never given up, unless ``class_shares="labeled"``.
     """
 
     _rules: ClassVar = {**TSVM._rules, "algorithm": one_of("cccp")}
 
     def _losses(self) -> tuple[eq.Loss, eq.Loss]:
         return eq.ramp(self.s), eq.ramp(self.s)
+
+    def _improve(self, route: Route[Theta], problem: eq.Problem, svm: Theta) -> Result:
+        as_published = isinstance(self.class_shares, str) and self.class_shares == "labeled"
+        if len(self.classes_) > 2 and not as_published:
+            cut = np.quantile(svm.f, (1 - problem.balance) / 2)
+            trusted = (problem.y > 0) & (svm.f[problem.rows] >= cut)
+            trusted[problem.l :] = False
+            q = np.where(trusted, 0.0, problem.loss.q)  # with no concave part, a ramp is the hinge
+            problem = replace(problem, loss=problem.loss._replace(q=q))
+        return super()._improve(route, problem, svm)

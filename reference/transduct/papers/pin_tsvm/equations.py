@@ -159,7 +159,7 @@ def convex_bound(problem: Problem, beta: Array, theta: Theta) -> float:
 
 
 def dual_problem(problem: Problem, beta: Array) -> tuple[Array, Array, Array]:
-    r"""Return :math:`\zeta` and the bounds on a in the dual of the convex bound, equation (25).
+    r"""Return zeta and the bounds on a in the dual of the convex bound, equation (25).
 
     .. math:: \max_a \zeta^\top a - \tfrac12 a^\top G a, \quad \mathbf 1^\top a = 0, \quad
               -\beta_i \le y_i a_i \le p_i C_i - \beta_i
