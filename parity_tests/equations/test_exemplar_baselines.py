@@ -126,6 +126,7 @@ def test_lssa_aligns_the_similarities_to_its_landmarks():
     np.testing.assert_allclose(model.transform(moved[30:]), model.embedding_[30:], atol=1e-10)
 
 
+@pytest.mark.filterwarnings("ignore:.*score the same")
 def test_lresvm_reports_a_failed_line_search(monkeypatch):
     def uphill(function, *arguments):
         return minimize(lambda W: (function(W)[0], -function(W)[1]), *arguments)

@@ -80,7 +80,7 @@ def algorithm_1(
     route: Route[Problem], p: eq.Parameters, exemplar: eq.Exemplar, max_iter: int, tol: float
 ) -> Trained:
     """Train one exemplar's classifier, by improving its subspace and its SVM in turn."""
-    a, w = np.zeros(len(exemplar.y)), np.zeros(1)  # line 1
+    a, w = np.zeros(len(exemplar.y)), np.zeros(1)  # line 1: no multipliers, and so no weights
     problem = route.construct(p, exemplar)  # line 2
     rounds, change = 0, np.inf
     while change > tol and rounds < max_iter:  # lines 3 and 7
@@ -333,6 +333,7 @@ class DAESVM(ExemplarEnsemble):
         for _ in range(1 + self.n_refinements):  # section 6.4
             labels = np.where(data.labeled, data.y, guesses)
             self._machines = route.expansion(self._train_all(route, p, labels, data.target))
+            # Algorithm 2: standardise each SVM's outputs, apply a sigmoid, then eq.class_scores.
             weights = np.where(data.labeled, 1, class_weights[labels])
             scores = self._calibrate_and_score(data.X, weights, eq.least_spread(p.C1))
             guesses = scores.argmax(axis=1)
@@ -355,16 +356,17 @@ class DAESVM(ExemplarEnsemble):
         return fast(kernel, X, self.n_landmarks, self.random_state)
 
     def _parameters(self, spectrum: Array, y: Array) -> eq.Parameters:
-        """Settle m and mu from the eigenvalues of KHK."""
+        """Settle m and mu from the eigenvalues of KHK and the class numbers ``y``."""
         rank = int(np.sum(spectrum > max(WEAKEST_SHARE * spectrum[0], WEAKEST_EIGENVALUE)))
         if not rank:
             raise ValueError("The kernel tells no rows apart. Check X's columns, or raise gamma.")
         if self.n_components == "auto":
-            supported = min(len(y) // ROWS_PER_COMPONENT, np.sum(y >= 0) // LABELS_PER_COMPONENT)
-            m = min(max(supported, y.max() + 1), MOST_COMPONENTS)
+            n_labels, n_classes = int(np.sum(y >= 0)), int(y.max()) + 1
+            supported = min(len(y) // ROWS_PER_COMPONENT, n_labels // LABELS_PER_COMPONENT)
+            m = min(max(supported, n_classes), MOST_COMPONENTS)
         else:
-            m = self.n_components
-        self.n_components_ = m = min(int(m), rank)
+            m = int(self.n_components)
+        self.n_components_ = m = min(m, rank)
         self.mu_ = float(spectrum[m - 1] if self.mu == "scale" else self.mu)
         return eq.Parameters(m, self.C1, self.C2, self.lam, self.mu_, eq.SIGNS[self.coupling])
 

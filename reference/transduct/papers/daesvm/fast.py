@@ -47,8 +47,11 @@ class Problem:
     def __init__(self, p: eq.Parameters, exemplar: eq.Exemplar, K: Features, Kv: Array) -> None:
         self.p, self.y, self.K, self.Kv = p, exemplar.y, K, Kv
         n, r = K.exact.shape
-        self.a, self.outputs = np.zeros(n), np.zeros(n)
-        self.known_w, self.known_outputs = np.zeros(r, dtype=np.float32), np.zeros(n)
+        self.a = np.zeros(n)
+        self.outputs: Array = np.zeros(n)
+        # The last weights whose outputs were computed on all rows.
+        self.known_w: Array = np.zeros(r, dtype=np.float32)
+        self.known_outputs: Array = np.zeros(n)
 
     def solve(self, M: Array) -> eq.Machine:
         """Solve the SVM on the hardest negatives; add any inside the margin, and solve again."""
