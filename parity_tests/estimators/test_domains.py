@@ -107,3 +107,11 @@ def test_rows_of_weight_0_are_as_good_as_deleted():
     spoiled, weights = np.vstack([X, np.full((10, 5), -999)]), np.repeat([1, 0], [80, 10])
     weighted = SVM().fit(spoiled, np.append(y, [0] * 10), sample_weight=weights)
     np.testing.assert_allclose(weighted.decision_function(X), SVM().fit(X, y).decision_function(X))
+
+
+def test_a_far_unlabelled_cluster_does_not_widen_the_svms_kernel():
+    X, y, labeled = blobs()
+    with_far = SVM().fit(np.vstack([X, X[:20] + 1e4]), np.append(hidden(y, labeled), [-1] * 20))
+    np.testing.assert_allclose(
+        with_far.fitted_scores_[:80], SVM().fit(X, hidden(y, labeled)).fitted_scores_
+    )

@@ -25,11 +25,12 @@ PAPERS = {
 def code_run_by(model):
     """Return the package's functions that a fit calls, once its imports are done."""
     X, y, labeled = blobs(n=8)
-    model.fit(X, hide_labels(y, labeled))
+    y = hide_labels(y, labeled)
+    model.fit(X, y)
     called = set()
     sys.setprofile(lambda frame, event, _: called.add(frame.f_code))
     try:
-        model.fit(X, hide_labels(y, labeled))
+        model.fit(X, y)
     finally:
         sys.setprofile(None)
     return {code for code in called if Path(code.co_filename).is_relative_to(PACKAGE)}
@@ -43,7 +44,7 @@ def test_a_literal_fit(name):
         for setting in settings:
             called = code_run_by(make(solver="literal", **setting))
             files = {Path(code.co_filename).relative_to(PACKAGE).as_posix() for code in called}
-            assert len(files) <= 12, sorted(files)
+            assert len(files) <= 12, " ".join(files)
             fast = {f for f in files if f.startswith(("solvers/", "scale/")) or "fast" in f}
             assert fast <= {"scale/memory.py"}
             all_called |= called

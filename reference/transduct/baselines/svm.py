@@ -6,6 +6,7 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
+from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.kernels import Kernel, make_kernel
 from transduct.blocks.labels import votes
 from transduct.inputs import read_weights
@@ -30,7 +31,7 @@ class SVM(Classifier):
         With ``"precomputed"``, ``X`` holds the kernel values to every training row.
     gamma : float, "mean" or "scale"
         See :func:`~transduct.blocks.kernels.make_kernel`. It is measured on all rows
-        whose weight is not 0.
+        whose weight is not 0, less any unlabelled ones that lie far from every class.
     solver : {"auto", "literal"}
         SMO, or LIBSVM's ``svmtrain``.
     tol : float
@@ -74,8 +75,10 @@ class SVM(Classifier):
         cost = self.C * read_weights(sample_weight, data)
         rows = np.flatnonzero(data.labeled & (cost > 0))
         # A row of weight 0 is as good as deleted, so it has no say in the kernel's width either.
-        counted = data.X if self.kernel == "precomputed" or cost.all() else data.X[cost > 0]
-        kernel = make_kernel(counted, self.kernel, self.gamma)
+        measured = data.X
+        if self.kernel == "rbf" and isinstance(self.gamma, str):
+            measured = without_far_rows(data.X[cost > 0], data.y[cost > 0])
+        kernel = make_kernel(measured, self.kernel, self.gamma)
 
         A = np.zeros((len(data.y), data.n_classes * (data.n_classes - 1) // 2))
         K = self._gram(kernel, data.X, rows)
