@@ -22,6 +22,9 @@ sphinx:
   recursive_update: true
   extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
+    folding: book/_ext
+    links: book/_ext
+    no_thebe: book/_ext
     notebook_downloads: book/_ext
   config:
     autodoc_member_order: bysource
@@ -29,15 +32,18 @@ sphinx:
     autodoc_default_options:
       exclude-members: set_fit_request, set_predict_request, set_score_request, set_transform_request, set_decision_function_request, set_predict_proba_request
     toc_object_entries_show_parents: hide
+    html_context: {default_mode: auto}
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [ledger.js]
+    html_js_files: [book.js, ledger.js]
     html_theme_options:
       navbar_persistent: []
     myst_heading_anchors: 3
     napoleon_google_docstring: false
     napoleon_custom_sections: [[Attributes, params_style]]  # keeps the underscore of coef_
     napoleon_use_rtype: false
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     nb_execution_show_tb: true
     nb_merge_streams: true
     nb_render_markdown_format: myst

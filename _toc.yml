@@ -45,3 +45,5 @@ parts:
       - file: book/reference/matlab
       - file: book/reference/api
       - file: book/reference/adding_a_paper
+      - file: book/reference/glossary
+      - file: book/reference/bibliography

@@ -1,15 +1,16 @@
 """The built book, in Chromium. Run `make book` first, then `make check-book`."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 import pytest
 
+from chapter_checks import rerun_faults, source_faults
+from page_checks import launch, survey
 from transduct.experiments.ledger import ledger
 
 pytestmark = pytest.mark.book
@@ -19,59 +20,39 @@ SITE = ROOT / "_build" / "html"
 CHAPTERS = sorted(path.relative_to(ROOT).with_suffix("") for path in ROOT.glob("book/**/*.md"))
 CHAPTERS = [chapter for chapter in CHAPTERS if ".ipynb_checkpoints" not in chapter.parts]
 
-SURVEY = """async () => {
-  await window.MathJax?.startup?.promise;
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  const prose = document.querySelector("article").cloneNode(true);
-  prose.querySelectorAll("pre, code, .math, mjx-container").forEach((node) => node.remove());
-  return {
-    tex: [
-      ...all("mjx-merror, mjx-mtext[style*=red]"),
-      ...all(".math").filter((node) => !node.querySelector("mjx-container")),
-    ].map((node) => node.outerHTML.slice(0, 200)),
-    rawTex: prose.textContent.match(/\\$[^$\\n]*[\\\\^_][^$\\n]*\\$|\\\\begin\\{/g) ?? [],
-    images: all("img").filter((image) => !image.naturalWidth).map((image) => image.src),
-    links: all("a[href]").map((link) => link.href),
-    overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
-  };
-}"""
-
 
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright
 
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    assert path, "Put Chromium on the PATH."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield launch(playwright)
 
 
-def survey(browser, file, width=390):
-    """Load a page, and list what is wrong with it."""
-    page, faults = browser.new_page(viewport={"width": width, "height": 800}), []
+@pytest.mark.parametrize("chapter", CHAPTERS, ids=str)
+def test_source(chapter):
+    assert source_faults(ROOT / f"{chapter}.md") == []
 
-    def refuse(route):
-        faults.append(f"remote request: {route.request.url}")
-        route.abort()
 
-    page.route(lambda url: not url.startswith(("file:", "data:")), refuse)
-    page.on("requestfailed", lambda request: faults.append(f"failed request: {request.url}"))
-    page.goto(file.as_uri())
-    found = page.evaluate(SURVEY)
-    page.close()
-    faults += [f"TeX error: {text}" for text in found["tex"] + found["rawTex"]]
-    faults += [f"broken image: {source}" for source in found["images"]]
-    faults += ["wider than the screen"] * (found["overflow"] > 1)
-    for link in map(urlsplit, set(found["links"])):
-        target = Path(url2pathname(link.path))
-        if link.scheme == "file" and not (
-            target.is_file()
-            and (not link.fragment or f'id="{unquote(link.fragment)}"' in target.read_text("utf-8"))
-        ):
-            faults.append(f"broken link: {link.geturl()}")
-    return faults
+@pytest.mark.parametrize(
+    ("cells", "faulty"),
+    [
+        (["X = 1", "print(X)", "X = 2"], True),
+        (["X = 1", "X = 2", "print(X)"], True),
+        (["X = 1", "X = X + 1"], True),
+        (["X = 1", "X += 1"], True),
+        (["X = 1", "def f():\n    return X", "for X in []: pass"], True),
+        (["X = 1", "print(X)", "del X"], True),
+        (["X = [1]", "print(X)", "X[0] = 2"], True),
+        (["folder = 1", "folder.cleanup()"], True),
+        (["ax = 1\nprint(ax)", "ax = 2\nprint(ax)"], False),
+        (["X = 1", "print([X for X in []])", "print(X)"], False),
+        (["import os", "print(os)", "import os"], False),
+    ],
+)
+def test_the_check_of_running_again(cells, faulty):
+    text = "".join(f"```{{code-cell}}\n:tags: [a]\n{cell}\n```\n\n" for cell in cells)
+    assert bool(rerun_faults(text)) == faulty
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=str)
@@ -83,11 +64,14 @@ def test_the_survey_notices_each_fault(browser, tmp_path):
     spoiled = tmp_path / "page.html"
     spoiled.write_text(
         '<article><mjx-merror></mjx-merror><a href="gone.html">a</a><img src="gone.png">'
-        '<script src="http://127.0.0.1:9/a.js"></script><p style="width: 900px">a</p></article>'
+        '<script src="http://127.0.0.1:9/a.js"></script><p style="width: 900px">a</p>'
+        '<div style="overflow: auto"><table width="2000"><tr><td>a</td></tr></table></div>'
+        "<script>undeclared()</script></article>"
     )
     kinds = {fault.partition(":")[0] for fault in survey(browser, spoiled)}
     assert kinds >= {"TeX error", "broken link", "broken image", "remote request"}
-    assert "wider than the screen" in kinds
+    assert kinds >= {"wider than the screen", "cut", "first column scrolls away", "console error"}
+    assert kinds >= {"no alt text", "cannot be enlarged"}
 
 
 def test_ledger_filters(browser):
@@ -99,18 +83,28 @@ def test_ledger_filters(browser):
     assert page.locator("#ledger-rows tbody tr:not([hidden])").count() == expected > 0
 
 
+def download(chapter):
+    return f"_sources/{'_'.join(Path(chapter).parts[1:])}.ipynb"
+
+
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=str)
-def test_a_chapter_with_code_downloads_as_a_notebook(chapter):
+def test_a_chapter_with_code_downloads_as_a_notebook_whose_links_work(chapter):
     has_code = "{code-cell}" in (ROOT / f"{chapter}.md").read_text("utf-8")
-    offered = f"_sources/{chapter.as_posix()}.ipynb" in (SITE / f"{chapter}.html").read_text(
-        "utf-8"
-    )
-    assert offered == has_code
+    assert (download(chapter) in (SITE / f"{chapter}.html").read_text("utf-8")) == has_code
+    if has_code:
+        prose = ""
+        for cell in json.loads((SITE / download(chapter)).read_text("utf-8"))["cells"]:
+            prose += "".join(cell["source"]) if cell["cell_type"] == "markdown" else ""
+            for output in cell.get("outputs", []):
+                prose += "".join(output.get("data", {}).get("text/markdown", ""))
+        links = set(re.findall(r"\]\((?!https?:)([^)\s]*[#./][^)\s]*)\)", prose))
+        assert links <= {f"#{label}" for label in re.findall(r'<a id="(.+?)">', prose)}
+        assert "```{" not in prose
 
 
 @pytest.mark.parametrize("chapter", ["quickstart", "yang2025/experiments", "azimifar/method"])
 def test_a_downloaded_notebook_runs_from_another_folder(chapter, tmp_path):
-    copy = Path(shutil.copy(SITE / "_sources" / "book" / f"{chapter}.ipynb", tmp_path))
+    copy = Path(shutil.copy(SITE / download(f"book/{chapter}"), tmp_path))
     command = [sys.executable, "-m", "jupyter", "execute", "--output=ran", copy.name]
     subprocess.run(command, cwd=tmp_path, check=True)
     cells = json.loads((tmp_path / "ran.ipynb").read_text("utf-8"))["cells"]

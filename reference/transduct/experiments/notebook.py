@@ -1,15 +1,22 @@
 """What the book's chapters use to show source, tables and sentences, on a page or in JupyterLab."""
 
 import ast
+import base64
+import html
 import inspect
+import io
 import re
 import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 from IPython.display import HTML, Code, Markdown, display
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from transduct._paths import DATA
 from transduct.experiments.ledger import ledger, number, side_by_side
@@ -47,11 +54,37 @@ def say(text: str) -> None:
     display(Markdown(textwrap.dedent(text)))
 
 
+def show_figure(figure: Figure, alt: str) -> None:
+    """Show a figure, sharp enough to enlarge, with ``alt`` for readers who cannot see it."""
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=2 * figure.dpi)
+    plt.close(figure)
+    source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    alt, width = " ".join(alt.split()), round(figure.get_figwidth() * figure.dpi)
+    image = f'<img src="{source}" alt="{html.escape(alt)}" width="{width}">'
+    display({"text/html": image, "text/plain": alt}, raw=True)
+
+
+def show_matrices(named: Mapping[str, ArrayLike], decimals: int = 3) -> None:
+    """Typeset a few small matrices, vectors or numbers side by side, under their names in TeX."""
+    equations = []
+    for name, value in named.items():
+        rounded = np.atleast_2d(np.round(np.asarray(value, float), decimals)) + 0.0  # no -0
+        rows = [[np.format_float_positional(entry, trim="-") for entry in row] for row in rounded]
+        body = r" \\ ".join(" & ".join(row) for row in rows)
+        if np.ndim(value) == 1:
+            body = "(" + body.replace(" & ", r",\ ") + ")"
+        elif np.ndim(value) == 2:
+            body = rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
+        equations.append(f"{name} = {body}")
+    say("$$" + r", \qquad ".join(equations) + "$$")
+
+
 def show_table(
     table: pd.DataFrame | Mapping[Any, Any], decimals: int = 1, index: bool = True
 ) -> None:
     """Show a table, which scrolls sideways if it is wider than the page."""
-    html = pd.DataFrame(table).to_html(
+    markup = pd.DataFrame(table).to_html(
         border=0,
         classes="figures",
         float_format=lambda value: number(value, decimals),
@@ -59,8 +92,8 @@ def show_table(
         index_names=False,
         na_rep="",
     )
-    html = html.replace("-&gt;", "→")
-    display(HTML(f'<div style="overflow-x: auto">{html}</div>'))
+    markup = markup.replace("-&gt;", "→")
+    display(HTML(f'<div class="scroller" style="overflow-x: auto">{markup}</div>'))
 
 
 def show_parity(name: str, table: str, transpose: bool = False) -> None:

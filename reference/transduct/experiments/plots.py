@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from transduct._types import Array
 from transduct.experiments.verdicts import TOLERANCE
@@ -53,14 +54,19 @@ def plot_parity(ax: Axes, entries: Sequence[Any] | pd.DataFrame, title: str = ""
     ax.legend(fontsize=8, handletextpad=0.1)
 
 
-def plot_points(ax: Axes, X: Array, y: Array, labeled: Array | None = None) -> None:
-    """Scatter two-dimensional rows by class, with the ``labeled`` ones large."""
+def plot_points(
+    ax: Axes, X: Array, y: Array, labeled: Array | None = None, large: str = "labelled"
+) -> None:
+    """Scatter two-dimensional rows by class. The key calls the ``labeled`` ones ``large``."""
     for i, label in enumerate(np.unique(y)):
         rows = y == label
-        ax.scatter(X[rows, 0], X[rows, 1], s=9, alpha=0.65, linewidths=0, **series(i))
+        name = label if isinstance(label, str) else f"class {float(label):g}"
+        ax.scatter(X[rows, 0], X[rows, 1], s=9, alpha=0.65, linewidths=0, label=name, **series(i))
         if labeled is not None:
             u, v = X[rows & labeled, :2].T
             ax.scatter(u, v, s=55, edgecolors="k", zorder=3, **series(i))
+    if labeled is not None:
+        ax.scatter([], [], s=55, edgecolors="k", facecolors="none", label=large)
     ax.set(xticks=[], yticks=[])
 
 
@@ -70,3 +76,15 @@ def plot_boundary(ax: Axes, decision: Any, margins: bool = False) -> None:
     f = np.reshape(decision(np.column_stack([u.ravel(), v.ravel()])), u.shape)
     levels, styles = ([-1, 0, 1], [":", "-", ":"]) if margins else ([0], ["-"])
     ax.contour(u, v, f, levels, colors="k", linestyles=styles, linewidths=1)
+    ax.plot([], [], "k-", linewidth=1, label="boundary")
+    if margins:
+        ax.plot([], [], "k:", linewidth=1, label="margin")
+
+
+def add_key(figure: Figure, columns: int = 5) -> None:
+    """Put one key under a figure, where it covers nothing, for all that its panels label."""
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
+            entries.setdefault(label, handle)
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
