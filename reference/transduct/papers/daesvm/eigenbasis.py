@@ -95,4 +95,7 @@ def transformation(
         np.concatenate([z[..., :head], z[..., head:] @ T], axis=-1) for z in (Kv, Ka, left, right)
     )
     M = eq.transformation(p, KHK + left.T @ right, Kv, Ka, a)
-    return np.vstack([M[:head], T @ M[head:]])
+    full = np.empty((len(d), M.shape[1]))
+    full[:head] = M[:head]
+    np.matmul(T, M[head:], out=full[head:])
+    return full

@@ -1,6 +1,6 @@
 """The steps of Algorithm 1 from a small eigenproblem and an SVM on the hard negatives.
 
-Reading the whole kernel matrix takes longer than the rest of a round, so these steps seldom do.
+Reading the whole kernel matrix takes longer than the rest of a round, so these steps avoid it.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ from transduct.solvers.dual import svm_dual
 from transduct.solvers.smo import smo
 
 #: So many leading features estimate an SVM's outputs; the length of the others bounds the error.
-_LEADING = 96
+_LEADING = 160
 #: Admitting a few negatives more than are known to be needed often saves solving again.
 _SPARE_ROWS = 10
 
@@ -29,6 +29,18 @@ def _sum_of_rows(K: Array, weights: Array) -> Array:
         for j in range(len(total)):
             total[j] += weights[i] * K[i, j]
     return total
+
+
+@compiled(fastmath=True)
+def _outputs_of_rows(K: Array, rows: Array, w: Array) -> Array:
+    """Return ``K[rows] @ w``, without copying the rows."""
+    f = np.empty(len(rows), dtype=K.dtype)
+    for k in range(len(rows)):
+        row, total = K[rows[k]], np.float32(0)
+        for j in range(len(w)):
+            total += row[j] * w[j]
+        f[k] = total
+    return f
 
 
 class Features:
@@ -46,12 +58,8 @@ class Problem:
 
     def __init__(self, p: eq.Parameters, exemplar: eq.Exemplar, K: Features, Kv: Array) -> None:
         self.p, self.y, self.K, self.Kv = p, exemplar.y, K, Kv
-        n, r = K.exact.shape
-        self.a = np.zeros(n)
-        self.outputs: Array = np.zeros(n)
-        # The last weights whose outputs were computed on all rows.
-        self.known_w: Array = np.zeros(r, dtype=np.float32)
-        self.known_outputs: Array = np.zeros(n)
+        self.a = np.zeros(len(self.y))
+        self.outputs: Array = np.zeros(len(self.y))
 
     def solve(self, M: Array) -> eq.Machine:
         """Solve the SVM on the hardest negatives; add any inside the margin, and solve again."""
@@ -65,8 +73,10 @@ class Problem:
             self.outputs = K.leading @ (M[:_LEADING] @ KM.sum(axis=0)).astype(np.float32)
             count = int(1.5 * (len(rows) * min(p.C1 / p.C2, 200) + p.m))
         while count:
-            outside = outside[np.argsort(-self.outputs[outside])]
-            new, outside = outside[: count + _SPARE_ROWS], outside[count + _SPARE_ROWS :]
+            count += _SPARE_ROWS
+            if count < len(outside):
+                outside = outside[np.argpartition(-self.outputs[outside], count)]
+            new, outside = outside[:count], outside[count:]
             rows, KM = np.append(rows, new), np.vstack([KM, K.single[new] @ M_single])
             cost = np.where(y[rows] > 0, p.C1, p.C2)
             K_adapted = eq.adapted_kernel(KM, len(y))
@@ -81,15 +91,10 @@ class Problem:
     def _count_above(self, margin: float, w: Array, rows: Array) -> int:
         """Estimate the outputs Kw, and count exactly how many of ``rows`` pass ``margin``."""
         K, w = self.K, w.astype(np.float32)
-        step = w - self.known_w
-        self.outputs = self.known_outputs + K.leading @ step[:_LEADING]
-        highest = self.outputs + K.trailing_length * np.linalg.norm(step[_LEADING:])
+        self.outputs = K.leading @ w[:_LEADING]
+        highest = self.outputs + K.trailing_length * np.linalg.norm(w[_LEADING:])
         doubtful = rows[highest[rows] > margin]
-        if len(doubtful) > len(highest) / 4:  # gathering them would cost as much as all rows
-            self.known_w, self.known_outputs = w, K.single @ w
-            self.outputs = self.known_outputs.copy()
-        else:
-            self.outputs[doubtful] = K.single[doubtful] @ w
+        self.outputs[doubtful] = _outputs_of_rows(K.single, doubtful, w)
         return int(np.sum(self.outputs[doubtful] > margin))
 
 
