@@ -269,7 +269,7 @@ def test_the_routes_agree_as_printed(n, changes):
         DAESVM.as_printed(solver=s, **changes).fit(X, hidden(y, source)) for s in SOLVERS
     )
     np.testing.assert_allclose(fast.objective_, literal.objective_, rtol=1e-5)
-    np.testing.assert_allclose(*(m.decision_function(X + 0.1) for m in (fast, literal)), atol=1e-2)
+    np.testing.assert_allclose(*(m.decision_function(X + 0.1) for m in (fast, literal)), atol=1e-3)
 
 
 @pytest.mark.parametrize("estimator", [DAESVM, ExemplarSVM])

@@ -100,7 +100,7 @@ class ExemplarSVM(ExemplarEnsemble):
         """Solve a dual for each exemplar, and standardise its outputs over all rows."""
         data = self._read(X, y, sample_domain)
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
-        e = len(self.exemplars_)
+        e, tol = len(self.exemplars_), eq.least_spread(self.C1) / 100
         require_memory(1.5 * e * e, f"Training {e:,} exemplar SVMs", "Lower max_exemplars.")
         if self.gamma == "auto":
             kernel = make_kernel(data.X[near_rows(data.X, data.labeled)], self.kernel, "scale")
@@ -113,7 +113,7 @@ class ExemplarSVM(ExemplarEnsemble):
             dual = svm_dual(
                 K, np.where(rows == i, 1.0, -1.0), np.where(rows == i, self.C1, self.C2)
             )
-            a, self.intercept_[i] = smo(replace(dual, index=rows), tol=eq.svm_tolerance(self.C1))
+            a, self.intercept_[i] = smo(replace(dual, index=rows), tol=tol)
             columns.append((a[a != 0], rows[a != 0]))
         values, supports = zip(*columns, strict=True)
         ends = np.cumsum([0, *map(len, supports)])

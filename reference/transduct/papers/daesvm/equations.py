@@ -135,12 +135,12 @@ def machine(p: Parameters, M: Array, vKM: Array, aKM: Array, a: Array) -> Machin
 
 def svm_tolerance(C1: float) -> float:
     """Return LIBSVM's ``-e``. An exemplar's outputs spread in proportion to a small C1."""
-    return 1e-4 * min(C1, 1.0)
+    return 1e-6 * min(C1, 1.0)
 
 
 def least_spread(C1: float) -> float:
-    """Return the standard deviation below which an SVM's outputs may be the solver's error."""
-    return 100 * svm_tolerance(C1)
+    """Return the standard deviation below which an SVM's outputs are taken to say nothing."""
+    return 1e-2 * min(C1, 1.0)
 
 
 def class_scores(P: Array, classes: Array, n_top: int, pooling: str = "mean") -> Array:

@@ -48,7 +48,7 @@ class Features:
 
     def __init__(self, K: Array) -> None:
         self.exact = K
-        self.single = K.astype(np.float32)  # enough, since the SVMs are solved to four digits
+        self.single = K.astype(np.float32)  # as precise as LIBSVM's own kernel cache
         self.leading = np.ascontiguousarray(self.single[:, :_LEADING])
         self.trailing_length = np.sqrt(squared_norms(K[:, _LEADING:]))
 
