@@ -16,6 +16,7 @@ from scipy.io import loadmat, savemat
 
 from transduct._paths import DATA
 from transduct.matlab import MATLAB_FILES
+from twins import CALLS, twin_call
 
 SCRIPTS = Path(__file__).resolve().parent / "matlab"
 SVM_OPTIONS = {
@@ -61,6 +62,11 @@ def run_toolkit():
     return run("toolkit", svm_options=SVM_OPTIONS)
 
 
+def run_twin(method):
+    code, variables = twin_call(method)
+    return run(code, **variables)
+
+
 def record(name, provenance, outputs):
     entries = {"provenance": provenance, **outputs}.items()
     lines = ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in entries)
@@ -73,4 +79,10 @@ if __name__ == "__main__":
         "parity_tests/matlab/toolkit.m under GNU Octave, with Debian's octave-statistics (LIBSVM), "
         "octave-optim (quadprog) and sdpam. Recorded by parity_tests/octave.py.",
         run_toolkit(),
+    )
+    record(
+        "twins",
+        "The functions in reference/matlab under GNU Octave, on the problems in "
+        "parity_tests/twins.py. Recorded by parity_tests/octave.py.",
+        {method: run_twin(method) for method in CALLS},
     )
