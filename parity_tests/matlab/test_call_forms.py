@@ -226,6 +226,13 @@ def test_a_single_constraint_and_its_dual():
     assert optimize(above, t, sdpsettings("scs.max_iters", 2)).problem == 3
 
 
+def test_without_constraints():
+    x = sdpvar(3, 1)
+    assert optimize([], cp.quad_form(x, H) / 2 + f @ x).problem == 0
+    assert_allclose(value(x), -np.linalg.solve(H, f), atol=1e-5)
+    assert optimize([], f @ x).problem == 2
+
+
 def test_without_an_objective_any_feasible_point_will_do():
     P, stable = sdpvar(2), np.array([[-1, 2], [0, -3]])
     assert optimize([[P >> np.eye(2)], stable.T @ P + P @ stable << 0]).problem == 0

@@ -78,6 +78,13 @@ def test_quadprog_names_what_has_no_solution_at_any_scale(s):
         quadprog(np.diag([s**2, -1]), [0, 0], lb=[0, 0], ub=[1 / s, 1])
 
 
+@pytest.mark.parametrize("far", [1e6, 1e10, 1e20, 1e100])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_far_bound_is_as_good_as_none(far, seed):
+    (*terms, lb, ub), expected = planted_programme(np.random.default_rng(seed))
+    assert_allclose(quadprog(*terms, lb.clip(-far), ub.clip(max=far)).x, expected, atol=1e-6)
+
+
 def test_quadprog_does_not_take_the_solvers_word(monkeypatch):
     monkeypatch.setattr(optim, "_polished", lambda qp, x, multipliers: [(0.999 * x, multipliers)])
     with pytest.warns(ConvergenceWarning, match="optimality conditions"):

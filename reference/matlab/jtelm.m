@@ -14,11 +14,11 @@ for iteration = 1:100
     for j = classes'
         S = S + cdma(Hs(ys == j, :), Ht(yt == j, :));
     end
-    B1 = (Hs' * Hs + I / lambda + alpha * S) \ (Hs' * Y);             % equation (11)
+    B1 = (Hs' * Hs + I / lambda + alpha * S) \ (Hs' * Y);      % equation (11)
     P = B1 * B1';
     A = [Hs * P; sqrt(gamma) * (I - P)];
     T = [Y; zeros(size(B1))];
-    B2 = (A' * A + I / delta) \ (A' * T);                             % equation (17)
+    B2 = (A' * A + I / delta) \ (A' * T);                      % equation (17)
     F = H * (B1 + B2);
     [~, best] = max(F, [], 2);
     labels = classes(best);

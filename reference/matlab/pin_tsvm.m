@@ -19,7 +19,7 @@ for c = 1:size(Y, 2)
     w = X(L, :)' * a;
     for iteration = 1:5
         z = signs .* (Phi(2:end, :) * w + b);
-        beta = tau * cost .* (z < 1 + s);                             % equation (12)
+        beta = tau * cost .* (z < 1 + s);                      % equation (12)
         box = signs .* [-beta, (1 + tau) * cost - beta];
         % Problem (25). The ridge is for Octave, which refuses a singular matrix.
         [a, ~, flag] = quadprog(K + 1e-9 * eye(n), -zeta, [], [], ones(1, n), 0, ...
@@ -27,10 +27,10 @@ for c = 1:size(Y, 2)
             optimset('Display', 'off', 'MaxIter', 100 * n));
         assert(flag == 1, 'quadprog did not solve the dual.');
         w = Phi' * a;
-        b = zeta(1) - Phi(1, :) * w;                                  % the balance, (4)
+        b = zeta(1) - Phi(1, :) * w;                           % the balance, (4)
     end
     z = signs .* (Phi(2:end, :) * w + b);
-    objective = objective + w' * w / 2 + cost' * pinball(z);          % equation (7)
+    objective = objective + w' * w / 2 + cost' * pinball(z);   % equation (7)
     F(:, c) = X * w + b;
 end
 labels = decide(F);

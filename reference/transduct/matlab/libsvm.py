@@ -269,14 +269,15 @@ def _native(model: SVMModel) -> Any:
         native.SV = native.support.x
     columns: list[Any] = [(c_double * model.totalSV)(*column) for column in model.sv_coef.T]
     native.sv_coef = (POINTER(c_double) * len(columns))(*columns)
-    for name, kind, values in [
+    fields: list[tuple[str, Any, Array]] = [
         ("rho", c_double, model.rho),
         ("probA", c_double, model.ProbA),
         ("probB", c_double, model.ProbB),
         ("prob_density_marks", c_double, model.Prob_density_marks),
         ("label", c_int, model.Label),
         ("nSV", c_int, model.nSV),
-    ]:
+    ]
+    for name, kind, values in fields:
         if len(values):
             setattr(native, name, (kind * len(values))(*values))
     return native

@@ -280,7 +280,9 @@ def _interior_point(qp: _Programme, tol: float, max_iter: int) -> tuple[Array, A
     settings.max_iter = max_iter
     (Aeq, A), (beq, b) = np.split(qp.A, [qp.n_eq]), np.split(qp.b, [qp.n_eq])
     H, Aeq, A = map(np.asfortranarray, (qp.H, Aeq, A))
-    solver.setup(H, qp.f, Aeq, beq, A, np.full(len(b), -np.inf), b, qp.lb, qp.ub)
+    # A bound this far off, such as 1e20 written for none, would only spoil the solver's start.
+    lb, ub = np.where(qp.lb < -1e8, -np.inf, qp.lb), np.where(qp.ub > 1e8, np.inf, qp.ub)
+    solver.setup(H, qp.f, Aeq, beq, A, np.full(len(b), -np.inf), b, lb, ub)
     exitflag = _EXITFLAGS.get(solver.solve().name, -8)
     found = solver.result
     return np.array(found.x), np.concatenate([found.y, found.z_u, found.z_bl, found.z_bu]), exitflag

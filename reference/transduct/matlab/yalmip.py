@@ -19,7 +19,6 @@ from transduct._types import Array
 _CODES = {"optimal": 0, "infeasible": 1, "unbounded": 2, "numerical problems": 4}
 _SCS_SOLVED = 1
 _WITHOUT_EFFECT = ("solver", "cachesolvers", "debug", "showprogress", "warning")
-_SOLVERS = ("scs", "sedumi", "sdpt3", "sdpa", "csdp", "mosek")
 
 
 class Diagnostics(NamedTuple):
@@ -100,7 +99,7 @@ def sdpsettings(*pairs: Any, **named: Any) -> dict[str, Any]:
             settings["verbose"] = bool(setting)
         elif solver == "scs" and option:
             settings[option] = setting
-        elif solver not in (_SOLVERS if option else _WITHOUT_EFFECT):
+        elif not option and solver not in _WITHOUT_EFFECT:
             raise ValueError(f"sdpsettings has no option {name!r}. See help(sdpsettings).")
     return settings
 
@@ -172,7 +171,7 @@ def _model(constraints: Any, objective: Any) -> Any:
     """Hand the model to cvxpy, and refuse what YALMIP would read in another way."""
     import cvxpy as cp
 
-    listed = list(_flatten(constraints))
+    listed = list(_flatten(constraints)) or [cp.Variable() == 0]  # SCS needs at least one
     if not all(isinstance(constraint, cp.Constraint) for constraint in listed):
         raise TypeError(
             "Write optimize(constraints, objective), with the constraints first. Each compares an "
