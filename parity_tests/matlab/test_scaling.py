@@ -140,7 +140,8 @@ def test_optimize_finds_a_planted_solution_in_any_units_or_says_that_it_failed(s
     x = cp.multiply(d, z)
     F = [s * row @ x <= s * limit for s, row, limit in zip(factors(rng, len(b)), A, b, strict=True)]
     F += [row @ x == limit for row, limit in zip(Aeq, beq, strict=True)]
-    F += [x >= np.maximum(lb, -1e3), x <= np.minimum(ub, 1e3)]
+    far = 10 ** rng.uniform(1, 9)
+    F += [x >= np.maximum(lb, -far), x <= np.minimum(ub, far)]
     result = optimize(F, cost * (cp.quad_form(x, H) / 2 + f @ x), max_iters=5000)
     assert result.problem != 0 or np.allclose(d * value(z), expected, atol=1e-3)
 

@@ -17,8 +17,8 @@ for c = 1:size(Y, 2)
 end
 pseudo = decide(votes);
 
-precision = 1e-4 * min(C1, 1);
-options = sprintf('-c 1 -w1 %.17g -w-1 %.17g -e %.17g', C1, C2, precision);
+least = 0.01 * min(C1, 1);  % a smaller spread of the outputs is not magnified
+options = sprintf('-c 1 -w1 %.17g -w-1 %.17g -e %.17g', C1, C2, 1e-6 * least);
 probability = zeros(size(X, 1), numel(S));  objective = zeros(numel(S), 1);
 for e = 1:numel(S)
     negatives = S(y(S) ~= y(S(e)));  k = numel(negatives);
@@ -37,15 +37,15 @@ for e = 1:numel(S)
         K_tilde = Z(R, :) * Z(R, :)';
         [a, b] = kernel_svm(K_tilde, signs, options);                 % problem (2)
         previous = f;  f = K_tilde * a + b;
-        spread = max(std(f, 1), 100 * precision);
-        if std(f - previous, 1) <= tol * spread
+        if std(f - previous, 1) <= tol * max(std(f, 1), least)
             break
         end
     end
     objective(e) = a' * K_tilde * a / 2 - sum(abs(a)) ...             % problem (12)
         + n / m * (lambda * norm(M' * Kv)^2 + mu * norm(M, 'fro')^2);
     outputs = Z * (Z(R, :)' * a) + b;
-    probability(:, e) = 1 ./ (1 + exp(-(outputs - mean(f)) / spread));
+    logit = (outputs - mean(outputs)) / max(std(outputs, 1), least);
+    probability(:, e) = 1 ./ (1 + exp(-logit));
 end
 
 % A class scores the sum of its most confident exemplars.

@@ -33,7 +33,14 @@ objective = trace(C * M);
 [values, order] = sort(diag(values), 'descend');
 kept = 1:min(d, n);
 Z = V(:, order(kept)) .* sqrt(max(values(kept), 0))';
-[~, by_class] = sort(y);  known = by_class(1:sum(~isnan(y)));
+known = ~isnan(y);
 options = sprintf('-q -c %.17g -g %.17g -e 1e-8', cost, 1 / sum(var(Z, 1)));
-labels = svmpredict(zeros(n, 1), Z, svmtrain(y(known), Z(known, :), options), '-q');
+model = svmtrain(y(known), Z(known, :), options);
+[~, ~, margins] = svmpredict(zeros(n, 1), Z, model, '-q');
+
+% Each pair of classes casts a vote, and the summed margins break a tie.
+pairs = nchoosek(1:model.nr_class, 2);
+sides = (pairs(:, 1) == 1:model.nr_class) - (pairs(:, 2) == 1:model.nr_class);
+[~, best] = max(sign(margins) * sides + tanh(margins * sides) / 2, [], 2);
+labels = model.Label(best);
 end

@@ -254,13 +254,13 @@ def _rescale(given: _Conic) -> tuple[_Conic, Array, Array, float]:
     columns = sparse.eye_array(n + 1, format="csr")
     design = sparse.hstack([columns[entries.col], F[entries.row]], format="csr")
     logs, p = np.log(np.abs(entries.data)), np.zeros(design.shape[1])
-    weight = np.ones(len(logs))
+    weight = say = np.where(entries.row == m, 0.01, 1)  # c decides only what is left open
     for _ in range(6):
         weighted = sparse.diags_array(weight) @ design
         step = 1 / np.sqrt(np.maximum(weighted.power(2).sum(axis=0), 1e-30))
         residual = -weight * (logs + design @ p)
         p += step * lsqr(weighted @ sparse.diags_array(step), residual, atol=1e-9, btol=1e-9)[0]
-        weight = 1 / (1 + np.minimum(logs + design @ p, 0) ** 2)  # a tiny entry may be rounding
+        weight = say / (1 + np.minimum(logs + design @ p, 0) ** 2)  # a tiny entry may be rounding
     unit, row = np.exp(p[:n] - p[n]), np.exp(F[:m] @ p[n + 1 :] + p[n])
 
     length = np.abs(row * b).max(initial=0)
@@ -279,11 +279,15 @@ def _is_optimal(conic: _Conic, x: Array, y: Array, s: Array, tol: float) -> bool
     # A solution may be 0. It is then measured by the least size that the data could give it.
     least_x = _least_ratio(np.append(b, c), np.append(by_row, curvature))
     least_y = _least_ratio(np.append(c, curvature * least_x), np.tile(by_column, 2))
-    size_x, size_y = np.abs(x).max(initial=least_x), np.abs(y).max(initial=least_y)
+    in_matrix = np.zeros(len(b), dtype=bool)
+    for rows, _, _ in _semidefinite_blocks(dims):
+        in_matrix[rows] = True
+    size_x = _sizes(x, abs(A).T @ in_matrix > 0, least_x)
+    size_y = _sizes(y, in_matrix, least_y)
 
-    slack, slack_size = b - A @ x, by_row * size_x + np.abs(b)
-    feasible = np.abs(slack - s) <= tol * np.where(slack_size > 0, slack_size, size_x)
-    gradient_size = curvature * size_x + by_column * size_y + np.abs(c)
+    slack, slack_size = b - A @ x, abs(A) @ size_x + np.abs(b)
+    feasible = np.abs(slack - s) <= tol * np.where(slack_size > 0, slack_size, size_x.max())
+    gradient_size = abs(P) @ size_x + abs(A).T @ size_y + np.abs(c)
     stationary = np.abs(P @ x + c + A.T @ y) <= tol * gradient_size
     gap_size = x @ P @ x + np.abs(c) @ np.abs(x) + np.abs(b) @ np.abs(y) + least_x * least_y
     closed = abs(x @ P @ x + c @ x + b @ y) <= tol * gap_size
@@ -294,6 +298,13 @@ def _is_optimal(conic: _Conic, x: Array, y: Array, s: Array, tol: float) -> bool
         if eigenvalues[0] < -tol * max(eigenvalues[-1], slack_size[rows].max()):
             return False
     return bool(feasible.all() and stationary.all() and closed)
+
+
+def _sizes(v: Array, in_matrix: Array, least: float) -> Array:
+    """Measure each entry by itself, but an entry of a semidefinite matrix by the largest such."""
+    size = np.abs(v)
+    size[in_matrix] = size[in_matrix].max(initial=0)
+    return np.maximum(size, max(1e-6 * size.max(), least))
 
 
 def _least_ratio(top: Array, bottom: Array) -> float:
