@@ -65,8 +65,11 @@ def twin_call(method):
             given = problems.(name{{1}});
             X = given.X;  y = given.y;  source = logical(given.source);
             class_size = sum(source) / numel(unique(y(source)));
-            [labels, objective] = {CALLS[method]};
+            [labels, objective, scores] = {CALLS[method]};
             out.(name{{1}}) = struct('labels', int32(labels), 'objective', objective);
+            if {int(method != "SpaceAdjustment")}  % its third result is an embedding
+                out.(name{{1}}).scores = scores(2:4:end, :);
+            end
         end"""
     parameters = as_printed(method).get_params().items()
     o = {name: float(value) for name, value in parameters if isinstance(value, int | float)}

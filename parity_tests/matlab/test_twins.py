@@ -17,7 +17,7 @@ from twins import PROBLEMS, fitted, problem
 #: Each paper's experiment, and the relative tolerance of the objective, which its solvers set.
 PAPERS = {
     "SpaceAdjustment": ("azimifar", 1e-3),
-    "DAESVM": ("he2018", 1e-5),
+    "DAESVM": ("he2018", 1e-7),
     "JTELM": ("zang2023", 1e-7),
     "ManifoldMKL": ("yang2025", 1e-5),
     "PinTSVM": ("singla2021", 1e-5),
@@ -48,6 +48,11 @@ def test_twin_literal_and_fast_agree(octave, method, name):
             else model.objective_
         )
         assert_allclose(found, twin["objective"], rtol=PAPERS[method][1], err_msg=solver)
+        if "scores" in twin:
+            scores = np.array(twin["scores"])
+            scores = scores @ [-1, 1] if scores.shape[1:] == (2,) else scores
+            X = problem(method, name)[0]
+            assert_allclose(model.decision_function(X[1::4]), scores, atol=1e-3, err_msg=solver)
 
 
 @needs_octave
