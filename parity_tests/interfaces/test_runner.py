@@ -4,26 +4,36 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import replace
 
+import numpy as np
 import pytest
 from filelock import FileLock
+from sklearn.dummy import DummyClassifier
 
 from transduct.cli import main
-from transduct.experiments.experiment import Run, load_experiment
+from transduct.experiments.experiment import Experiment, Run, load_experiment
+from transduct.experiments.protocol import Method, Protocol, Split, Table, Task
 from transduct.experiments.results import read_results
 from transduct.experiments.runner import on_this_machine, run_experiment
+from transduct.experiments.tuning import BestOnTestLabels, ChosenFor
 
 HERE = on_this_machine(1)
 RUNS = [Run("t", "a,b", "m", seed=seed) for seed in range(4)]
 
 
 def experiment(calls):
-    def perform(run, earlier):
-        calls.append(run.seed)
-        return {"score": run.seed + (earlier["score"] if earlier else 0), "text": 'a "b"\n'}
+    def split(seed):
+        calls.append(seed)
+        return Split(np.eye(4), np.array([0, 1, 0, 1]), np.arange(4) < 2)
 
-    return replace(load_experiment("yang2025"), name="toy", perform=perform)
+    def measure(split, fit):
+        return {"score": split.seed + fit.model.constant, "text": 'a "b"\n'}
+
+    plain = Method("m", DummyClassifier(strategy="constant", constant=0))
+    tuned = plain.but(name="tuned", tuning=BestOnTestLabels({"constant": [0, 1]}))
+    follower = plain.but(name="n", tuning=ChosenFor(tuned))
+    protocol = Protocol("toy", [Task("a,b", split, n_splits=4)], measure)
+    return Experiment("toy", "", [Table("t", protocol, [plain, tuned, follower])])
 
 
 @pytest.mark.parametrize("cut", [1, 9])
@@ -39,8 +49,14 @@ def test_a_torn_last_line_is_redone_and_nothing_else(tmp_path, cut):
 
 
 def test_a_run_gets_the_outcome_that_it_builds_on(tmp_path):
-    later = Run("t", "a,b", "n", seed=10, after=RUNS[2])
-    assert run_experiment(experiment([]), [later], tmp_path, HERE).outcomes[later]["score"] == 12
+    toy = experiment([])
+    later = next(run for run in toy.plan() if (run.method, run.seed) == ("n", 2))
+    assert run_experiment(toy, [later], tmp_path, HERE).outcomes[later]["score"] == 3
+
+
+def test_a_run_that_is_not_in_the_plan_is_an_error():
+    with pytest.raises(ValueError, match="has no run .*Mine"):
+        load_experiment("yang2025").perform(Run("benchmarks", "BCI", "Mine", "p=2"), None)
 
 
 @pytest.mark.parametrize("content", ["my,notes\n1,2\n", "no newline"])

@@ -6,8 +6,9 @@ import pytest
 from scipy.stats import ttest_ind
 
 from support import need
+from transduct.baselines import SVM
 from transduct.datasets.shifted import load_shifted
-from transduct.experiments.experiment import Run
+from transduct.experiments.experiment import Run, fit_and_score, load_experiment
 from transduct.experiments.protocols.azimifar import runs, verdicts
 from transduct.experiments.results import recorded
 from transduct.experiments.verdicts import read_published
@@ -67,8 +68,9 @@ def test_sign_is_scipys_two_sample_test():
 
 def test_a_full_run_is_the_mean_of_ten_draws():
     need("liver")
-    full = runs.perform(Run("UCI 30x10", "Liver", "SVM", "30%", 1), None)
-    each = [runs._one_fold(Run("UCI", "Liver", "SVM", "30%"), d)["score"] for d in range(10, 20)]
+    full = load_experiment("azimifar").perform(Run("UCI 30x10", "Liver", "SVM", "30%", 1))
+    splits = [runs.load_split("Liver", "30%", draw) for draw in range(10, 20)]
+    each = [fit_and_score(SVM(), X, y, labeled)["score"] for X, y, labeled, _ in splits]
     assert full["score"] == pytest.approx(np.mean(each)) and np.ptp(each) > 0
 
 

@@ -1,12 +1,12 @@
 import pytest
 
+from transduct.experiments.experiment import load_experiment
 from transduct.experiments.ledger import recorded_entries
-from transduct.experiments.protocols.he2018 import EXPERIMENT
-from transduct.experiments.protocols.he2018.runs import OPTIONAL
 from transduct.experiments.results import Results, recorded
 from transduct.experiments.verdicts import read_published
 
 pytestmark = pytest.mark.paper("he2018")
+EXPERIMENT = load_experiment("he2018")
 
 
 def test_every_printed_number_has_a_verdict_on_surf():
@@ -22,7 +22,7 @@ def test_the_recorded_routes_agree_on_dslr_to_webcam():
 
 
 def test_runs_on_the_users_decaf_files_get_their_verdicts():
-    run = next(r for r in EXPERIMENT.plan() if r.table == OPTIONAL and r.method == "DAESVM")
+    run = next(r for r in EXPERIMENT.plan() if r.optional and r.method == "DAESVM")
     rows = EXPERIMENT.entries(Results({run: {"score": 78.0, "seconds": 1.0}}))
     assert [(e.key, e.verdict) for e in rows if e.runs] == [
         ("Section 6.3 | A->C | DAESVM | DeCAF6", "close")

@@ -9,6 +9,7 @@ import pytest
 
 from support import need
 from transduct.experiments.experiment import experiment_names, load_experiment
+from transduct.experiments.jobs import list_jobs
 from transduct.experiments.ledger import known_misses, recorded_entries
 from transduct.experiments.overview import headline
 from transduct.experiments.results import recorded
@@ -60,7 +61,7 @@ def test_rows_are_well_formed(name):
 
 @pytest.mark.parametrize("name", PAPERS)
 def test_every_planned_run_is_recorded(name):
-    plan = load_experiment(name).plan()
+    plan = [run for run, _ in list_jobs(load_experiment(name).tables)]
     assert len(set(plan)) == len(plan)
     assert set(outcomes(name)) <= set(plan)
     assert not [run for run in plan if run not in outcomes(name) and not run.optional]
@@ -99,7 +100,7 @@ def test_a_sample_of_the_recorded_runs_is_recomputed(name, table):
     for i in np.random.default_rng(0).permutation(len(possible))[:SAMPLE_RUNS]:
         run = possible[i]
         try:
-            _, outcome = perform(experiment, run, known.get(run.after))
+            _, outcome = perform(run, experiment.jobs[run], known.get(run.after))
         except ModuleNotFoundError as error:
             pytest.skip(str(error))
         assert outcome["score"] == pytest.approx(known[run]["score"], abs=run.slack), run

@@ -3,7 +3,8 @@
 import pytest
 
 from support import blobs
-from transduct.experiments.protocols.singla2021 import entries, perform, plan, tasks
+from transduct.experiments.experiment import load_experiment
+from transduct.experiments.protocols.singla2021 import tasks
 from transduct.experiments.protocols.singla2021.figures import summary
 from transduct.experiments.results import Results, recorded
 
@@ -37,7 +38,8 @@ def test_the_full_cover_type_comes_from_scikit_learns_loader(monkeypatch, reques
     X, y, _ = blobs(3)
     monkeypatch.setattr(tasks, "fetch_covtype", lambda return_X_y: (X, y))
     request.addfinalizer(tasks.load.cache_clear)
-    outcomes = {run: perform(run, None) for run in plan() if run.optional}
+    experiment = load_experiment("singla2021")
+    outcomes = {run: experiment.perform(run) for run in experiment.plan() if run.optional}
     assert min(o["score"] for run, o in outcomes.items() if run.parameters == "0% flipped") > 90
-    timings = [entry for entry in entries(Results(outcomes)) if entry.table == "time"]
+    timings = [entry for entry in experiment.entries(Results(outcomes)) if entry.table == "time"]
     assert len(timings) == 4 and all("all 581,012 rows" in entry.note for entry in timings)

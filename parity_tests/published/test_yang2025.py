@@ -10,4 +10,6 @@ def test_every_printed_cell_has_a_row():
     printed = read_published("yang2025_lp_mkl_manifold")
     rows = [entry for entry in recorded_entries("yang2025") if entry.published]
     assert len(printed) == 13 * 14
-    assert [entry.published for entry in rows] == list(printed["value"])
+    assert sorted((e.task, e.published) for e in rows) == sorted(
+        zip(printed["task"], printed["value"], strict=True)
+    )

@@ -1,13 +1,13 @@
-import numpy as np
 import pytest
 
-from transduct.experiments.experiment import Run
+from support import need
+from transduct.experiments.experiment import Run, load_experiment
 from transduct.experiments.ledger import recorded_entries
-from transduct.experiments.protocols.zang2023 import EXPERIMENT, settings
-from transduct.experiments.protocols.zang2023.runs import with_target_labels
+from transduct.experiments.protocols.zang2023 import runs
 from transduct.experiments.results import Results, recorded
 
 pytestmark = pytest.mark.paper("zang2023")
+EXPERIMENT = load_experiment("zang2023")
 
 
 def test_printed_gains_are_the_mean_differences_of_twenty_runs_on_every_task():
@@ -20,14 +20,16 @@ def test_printed_gains_are_the_mean_differences_of_twenty_runs_on_every_task():
 
 
 def test_the_papers_four_tasks_are_held_out():
-    assert set(settings.FIGURE_TASKS) <= set(settings.ALL_TASKS) - set(settings.DEVELOPMENT)
+    assert set(runs.FIGURE_TASKS) <= set(runs.ALL_TASKS) - set(runs.DEVELOPMENT)
 
 
-def test_shares_of_target_labels():
-    source = np.arange(1050) < 100
-    for family, count in ((settings.OFFICE, 10), (settings.TEXT, 5)):
-        labeled = with_target_labels(source, family, 0)
-        assert labeled[source].all() and labeled[~source].sum() == count
+@pytest.mark.parametrize(
+    ("family", "task", "count"), [(runs.SURF, "C->A", 10), (runs.DIGITS, "MNIST->USPS", 9)]
+)
+def test_shares_of_target_labels(family, task, count):
+    need(family)
+    split = runs.with_target_labels(family, task, 0)
+    assert split.labeled[split.source].all() and split.labeled[~split.source].sum() == count
 
 
 def test_a_part_of_a_table_gives_no_verdict_on_its_gain():

@@ -35,7 +35,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     import matplotlib as mpl
 
-    from transduct.datasets.catalogue import DataUnavailable, download, require
+    from transduct.datasets import DataUnavailable, download
+    from transduct.datasets.catalogue import require
     from transduct.experiments.cluster import on_cluster
     from transduct.experiments.ledger import ledger, side_by_side
     from transduct.experiments.plots import STYLE

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Lock
 
-from transduct.experiments.experiment import Experiment, Outcome, Run
-from transduct.experiments.runner import Executor, Job, perform
+from transduct.experiments.experiment import Outcome, Run
+from transduct.experiments.runner import Executor, Work, perform
 
 # A run sets its whole process's thread limit and warning filters, and reads its CPU clock.
 _ONE_RUN_AT_A_TIME = Lock()
 
 
-def _perform_alone(job: Job, experiment: Experiment) -> tuple[Run, Outcome]:
+def _perform_alone(item: Work) -> tuple[Run, Outcome]:
     with _ONE_RUN_AT_A_TIME:
-        return perform(experiment, *job)
+        return perform(*item)
 
 
 @contextmanager
@@ -26,8 +26,8 @@ def on_cluster(address: str) -> Iterator[Executor]:
 
     with Client(address, timeout=10, set_as_default=False) as client:
 
-        def execute(experiment: Experiment, jobs: Sequence[Job]) -> Iterator[tuple[Run, Outcome]]:
-            futures = client.map(_perform_alone, jobs, experiment=experiment, pure=False)
+        def execute(work: Sequence[Work]) -> Iterator[tuple[Run, Outcome]]:
+            futures = client.map(_perform_alone, work, pure=False)
             for future in as_completed(futures, loop=client.loop):
                 yield future.result()
                 future.release()

@@ -2,20 +2,26 @@
 
 import pkgutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from transduct.experiments.jobs import Job
+    from transduct.experiments.protocol import Table
     from transduct.experiments.results import Results
     from transduct.experiments.verdicts import Entry
 
-#: What a run measured: a ``score``, perhaps its own ``seconds``, and any details that JSON holds.
+#: What a run measured: a ``score``, its ``seconds``, and any details that JSON holds.
 Outcome = dict[str, Any]
+
+_PROTOCOLS = "transduct.experiments.protocols"
 
 
 @dataclass(frozen=True)
@@ -56,39 +62,67 @@ class Run:
 
 @dataclass(frozen=True)
 class Experiment:
-    """A paper's protocol.
+    """The tables that share one results file.
+
+    A paper's experiment is a package under ``protocols``. Its docstring is the title, and it has
+    ``runs.TABLES`` and ``verdicts.entries``. A function ``figure``, in ``figures`` or ``verdicts``,
+    replaces the parity plot.
 
     Attributes
     ----------
     name, title : str
-    plan : callable
-        Lists every run.
-    perform : callable
-        Does a run, given the outcome of its ``after`` run (or ``None``).
-    entries : callable
-        Joins results, however few, with the published numbers.
-    figure : callable
-        Draws results, however few.
+    tables : list of Table
     """
 
     name: str
     title: str
-    plan: Callable[[], Sequence[Run]]
-    perform: Callable[[Run, Outcome | None], Outcome]
-    entries: Callable[["Results"], Sequence["Entry"]]
-    figure: Callable[["Results"], "Figure"]
+    tables: Sequence["Table"]
+
+    @cached_property
+    def jobs(self) -> dict[Run, "Job"]:
+        """Every run, with the job that does it."""
+        from transduct.experiments.jobs import list_jobs
+
+        return dict(list_jobs(self.tables))
+
+    def plan(self) -> list[Run]:
+        """List every run."""
+        return list(self.jobs)
+
+    def perform(self, run: Run, earlier: Outcome | None = None) -> Outcome:
+        """Do a run, given the outcome of its ``after`` run if it has one."""
+        if run not in self.jobs:
+            named = (run.table, run.task, run.method, run.parameters, run.seed)
+            raise ValueError(f"{self.name} has no run {named}.")
+        return self.jobs[run].perform(earlier)
+
+    def entries(self, results: "Results") -> Sequence["Entry"]:
+        """Join results, however few, with the published numbers."""
+        return import_module(f"{_PROTOCOLS}.{self.name}.verdicts").entries(results)
+
+    def figure(self, results: "Results") -> "Figure":
+        """Draw results, however few."""
+        from transduct.experiments.plots import parity_figure
+
+        package = f"{_PROTOCOLS}.{self.name}"
+        name = "figures" if find_spec(f"{package}.figures") else "verdicts"
+        draw = getattr(import_module(f"{package}.{name}"), "figure", None)
+        return draw(results) if draw else parity_figure(self.entries(results))
 
 
 def experiment_names() -> list[str]:
     """List the packages under ``protocols``, without importing them."""
-    return sorted(m.name for m in pkgutil.iter_modules([str(Path(__file__).parent / "protocols")]))
+    modules = pkgutil.iter_modules([str(Path(__file__).parent / "protocols")])
+    return sorted(module.name for module in modules if module.ispkg)
 
 
+@cache
 def load_experiment(name: str) -> Experiment:
     """Import one experiment."""
     if name not in experiment_names():
         raise ValueError(f"No experiment is called {name!r}: try {', '.join(experiment_names())}.")
-    return import_module(f"transduct.experiments.protocols.{name}").EXPERIMENT
+    title = str(import_module(f"{_PROTOCOLS}.{name}").__doc__).removesuffix(".")
+    return Experiment(name, title, import_module(f"{_PROTOCOLS}.{name}.runs").TABLES)
 
 
 def fit_and_score(model: Any, X: Any, y: Any, labeled: Any, **fit_arguments: Any) -> Outcome:

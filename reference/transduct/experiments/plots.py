@@ -54,6 +54,24 @@ def plot_parity(ax: Axes, entries: Sequence[Any] | pd.DataFrame, title: str = ""
     ax.legend(fontsize=8, handletextpad=0.1)
 
 
+def parity_figure(entries: Sequence[Any]) -> Figure:
+    """Draw :func:`plot_parity` alone, which is an experiment's figure unless it has its own."""
+    fig = Figure(figsize=(5, 4))
+    plot_parity(fig.subplots(), entries, "The band is 2 points")
+    return fig
+
+
+def plot_curves(ax: Axes, x: Sequence[Any], curves: pd.DataFrame, **settings: Any) -> None:
+    """Plot each row of ``curves`` against ``x``, with a tick at each value, and set the axes."""
+    for i, (name, values) in enumerate(curves.iterrows()):
+        ax.plot(x, values.to_numpy(), label=name, **series(i))
+    if settings.get("xscale") == "log":  # limits of its own, since there may be no runs to show
+        ax.set_xlim(min(x) / 1.5, max(x) * 1.5)
+    ax.set(**settings)
+    ax.set_xticks(x, [value if isinstance(value, str) else f"{value:.4g}" for value in x], size=8)
+    ax.minorticks_off()
+
+
 def plot_points(
     ax: Axes, X: Array, y: Array, labeled: Array | None = None, large: str = "labelled"
 ) -> None:

@@ -3,16 +3,20 @@
 import csv
 import io
 import json
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from transduct._paths import DATA
 from transduct.experiments.experiment import Outcome, Run
+
+if TYPE_CHECKING:
+    from transduct.experiments.protocol import Table
 
 COLUMNS = ["table", "task", "method", "parameters", "seed", "score", "seconds", "details"]
 
@@ -32,6 +36,31 @@ class Results:
         """Return one cell's scores, or the detail ``of``, by seed. It is empty if none was run."""
         cell = self._cells.get((table, task, method, parameters), {})
         return pd.Series({seed: cell[seed][of] for seed in sorted(cell)}, dtype=float)
+
+    def by_seed(self, *tables: "Table", of: str = "score", by: str = "label") -> pd.DataFrame:
+        """Lay out some tables' scores, or the detail ``of``, so that each row pairs the methods.
+
+        The rows are tasks, conditions and seeds. The columns are the methods' labels, or their
+        attribute ``by``. What was not run is NaN.
+        """
+        columns: dict[str, dict[tuple[str, str, int], float]] = defaultdict(dict)
+        for table in tables:
+            for task, method in table.cells():
+                cell = self._cells.get(table.key(task, method)) or {0: {}}
+                for seed in sorted(cell):
+                    value = cell[seed].get(of, math.nan)
+                    columns[getattr(method, by)][task.name, task.condition, seed] = value
+        rows = list(dict.fromkeys(row for column in columns.values() for row in column))
+        return pd.DataFrame(
+            {name: [column.get(row, math.nan) for row in rows] for name, column in columns.items()},
+            pd.MultiIndex.from_tuples(rows, names=["task", "condition", "seed"]),
+        )
+
+    def means(self, *tables: "Table", of: str = "score", by: str = "label") -> pd.DataFrame:
+        """Average :meth:`by_seed` over the seeds. Without conditions, the rows are just tasks."""
+        scores = self.by_seed(*tables, of=of, by=by)
+        means = scores.groupby(["task", "condition"], sort=False).mean()
+        return means if any(means.index.unique("condition")) else means.droplevel("condition")
 
     def frame(self, table: str | None = None) -> pd.DataFrame:
         """Return a row for each run (of one table), with its details spread into columns."""

@@ -1,6 +1,5 @@
 """Do the runs of an experiment that are not yet in its results file."""
 
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -14,20 +13,20 @@ from tqdm import tqdm
 
 from transduct.datasets.catalogue import status
 from transduct.experiments.experiment import Experiment, Outcome, Run
+from transduct.experiments.jobs import Job
 from transduct.experiments.results import Results, append, open_for_appending, read_results
 
-Job = tuple[Run, Outcome | None]
-#: Does jobs somewhere, and yields each run with its outcome as it ends.
-Executor = Callable[[Experiment, Sequence[Job]], Iterator[tuple[Run, Outcome]]]
+#: A run, its job, and the outcome of the run that it builds on.
+Work = tuple[Run, Job, Outcome | None]
+#: Does work somewhere, and yields each run with its outcome as it ends.
+Executor = Callable[[Sequence[Work]], Iterator[tuple[Run, Outcome]]]
 
 
-def perform(experiment: Experiment, run: Run, earlier: Outcome | None) -> tuple[Run, Outcome]:
+def perform(run: Run, job: Job, earlier: Outcome | None) -> tuple[Run, Outcome]:
     """Do one run on one thread, so that its result does not depend on how it was scheduled."""
     with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
-        start = time.process_time()
-        outcome = experiment.perform(run, earlier)
-        outcome.setdefault("seconds", time.process_time() - start)
+        outcome = job.perform(earlier)
     if caught:
         outcome["warnings"] = sorted({warning.category.__name__ for warning in caught})
     return run, outcome
@@ -49,9 +48,9 @@ def _with_prerequisites(runs: Iterable[Run]) -> list[Run]:
 def on_this_machine(n_jobs: int = -1) -> Executor:
     """Do runs in ``n_jobs`` local processes."""
 
-    def execute(experiment: Experiment, jobs: Sequence[Job]) -> Iterator[tuple[Run, Outcome]]:
+    def execute(work: Sequence[Work]) -> Iterator[tuple[Run, Outcome]]:
         parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-        return parallel(delayed(perform)(experiment, *job) for job in jobs)
+        return parallel(delayed(perform)(*item) for item in work)
 
     return execute
 
@@ -78,8 +77,8 @@ def run_experiment(
         with bar, open_for_appending(path) as file:
             while waiting:
                 ready = [run for run in waiting if run.after is None or run.after in done]
-                jobs = [(run, done[run.after] if run.after else None) for run in ready]
-                for run, outcome in execute(experiment, jobs):
+                work = [(r, experiment.jobs[r], done[r.after] if r.after else None) for r in ready]
+                for run, outcome in execute(work):
                     append(file, run, outcome)
                     done[run] = outcome
                     bar.update()

@@ -1,6 +1,8 @@
 """A row of the parity ledger, and the rules that give it its verdict."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,9 @@ import pandas as pd
 from scipy import stats
 
 from transduct._paths import DATA
+from transduct.experiments.protocol import Published, Table
+from transduct.experiments.results import Results
+from transduct.experiments.tuning import how_tuned
 
 #: Points of accuracy, or of gain, within which a figure is close.
 TOLERANCE = 2.0
@@ -66,6 +71,17 @@ def read_published(source: str) -> pd.DataFrame:
     return pd.read_csv(DATA / "published" / f"{source}.csv", dtype=str, keep_default_na=False)
 
 
+@cache
+def _records(source: str) -> list[dict[str, str]]:
+    return read_published(source).to_dict("records")
+
+
+def printed_figures(column: Published) -> dict[str, str]:
+    """Return a published column's figures as printed, by task."""
+    rows = [row for row in _records(column.source) if column.where.items() <= row.items()]
+    return {row["task"]: row["value"] for row in rows}
+
+
 def judge(published: str, ours: float) -> str:
     """Compare our figure with a printed one."""
     difference = ours - float(published)
@@ -109,3 +125,35 @@ def claim(entry: Entry, differences: Any) -> Entry:
     if not entry.runs:
         return entry
     return replace(entry, note=f"{entry.note} Paired t-test: p = {p:.2g}.".strip())
+
+
+def claims(task: str, differences: Mapping[str, Any], **fields: Any) -> list[Entry]:
+    """Judge several claims about one group of tasks, each from its paired differences."""
+    return [claim(Entry("claims", task, words, **fields), d) for words, d in differences.items()]
+
+
+def lead(means: pd.DataFrame, method: str) -> pd.Series:
+    """Return a method's lead, in each row, over the best of the other columns."""
+    return means[method] - means.drop(columns=method).max(axis=1)
+
+
+def published_cells(results: Results, *tables: Table) -> Iterator[Entry]:
+    """Judge each cell of these tables for which the protocol has a published figure."""
+    for table in tables:
+        for column in table.protocol.published:
+            figures, protocol = printed_figures(column), "stated" if column.stated else "inferred"
+            for task, method in table.cells():
+                is_ours = (method.name, method.setting) == (column.method, column.setting)
+                if is_ours and task.name in figures:
+                    key = table.key(task, method)
+                    entry = Entry(*key, published=figures[task.name], protocol=protocol)
+                    yield measured(replace(entry, tuning=how_tuned(method)), results.scores(*key))
+
+
+def lost_cells(results: Results, name: str, *tables: Table, **fields: Any) -> Iterator[Entry]:
+    """Let each cell of these tables stand in for the paper's lost table or figure ``name``."""
+    for table in tables:
+        for task, method in table.cells():
+            key = table.key(task, method)
+            entry = Entry(name, *key[1:], tuning=how_tuned(method), **fields)
+            yield measured(entry, results.scores(*key), "lost")

@@ -1,1 +1,1 @@
-"""One package for each experiment. Each defines ``EXPERIMENT``."""
+"""A package for each experiment, and the protocols that several of them share."""

@@ -16,11 +16,9 @@ from sklearn import datasets
 from sklearn.decomposition import PCA
 
 from transduct._types import Array
-from transduct.datasets.catalogue import locate
-from transduct.datasets.domains import TASKS, load_task
-from transduct.datasets.splits import draw_labeled
-from transduct.datasets.sslbook import load_sslbook
-from transduct.datasets.tables import load_table
+from transduct.datasets import draw_labeled, load_sslbook, load_table, load_task, locate
+from transduct.datasets.domains import TASKS
+from transduct.experiments.protocol import Protocol, Split, Task
 from transduct.matlab.stats import zscore
 
 #: The rows, the true classes and the mask of labelled rows.
@@ -46,8 +44,20 @@ class Family:
     role: str
     tasks: tuple[str, ...]
     make: Callable[[str, int], Problem]
-    needs: Callable[[str], tuple[str, ...]]
     n_seeds: int = 1
+    #: The catalogue's name of a task's data set, in which ``{}`` stands for the task's first word.
+    data_set: str = "{}"
+
+    def protocol(self) -> Protocol:
+        """Return the tasks, with the family's name as their condition."""
+        tasks = []
+        for task in self.tasks:
+            needs = {self.data_set.format(task.split()[0])} - {*_IN_SCIKIT_LEARN, "bundled_digits"}
+            tasks.append(Task(task, partial(self._split, task), self.name, self.n_seeds, (*needs,)))
+        return Protocol(self.name, tasks)
+
+    def _split(self, task: str, seed: int) -> Split:
+        return Split(*self.make(task, seed))
 
 
 @cache
@@ -132,10 +142,6 @@ def noisy_labels(name: str, seed: int) -> Problem:
     return X, y, labeled
 
 
-def _domains(family: str, task: str, seed: int) -> Problem:
-    return load_task(family, task)
-
-
 def _named_task(name: str) -> Problem:
     family, task = name.split()
     return load_task(family, task)
@@ -169,22 +175,13 @@ def _landmine(task: str, seed: int) -> Problem:
     return X, y.ravel(), np.arange(len(y)) < len(y) - len(content["label"][0, fields[-1]])
 
 
-def _needs_of_table(name: str) -> tuple[str, ...]:
-    return () if name in _IN_SCIKIT_LEARN else (name,)
-
-
-def _needs_of_domains(task: str) -> tuple[str, ...]:
-    return () if task.startswith("bundled") else (task.split()[0],)
-
-
 def _of_domains(name: str, role: str, family: str, tasks: tuple[str, ...] = ()) -> Family:
-    make = partial(_domains, family)
-    return Family(name, role, tasks or tuple(TASKS[family]), make, lambda _: (family,))
+    tasks = tasks or tuple(TASKS[family])
+    return Family(name, role, tasks, lambda task, _: load_task(family, task), data_set=family)
 
 
 def _of_sslbook(name: str, role: str, tasks: tuple[str, ...], n_labeled: int, n: int) -> Family:
-    make = partial(load_sslbook, n_labeled=n_labeled)
-    return Family(name, role, tasks, make, lambda task: (f"sslbook_{task}",), n)
+    return Family(name, role, tasks, partial(load_sslbook, n_labeled=n_labeled), n, "sslbook_{}")
 
 
 _CONDITIONS: dict[str, Callable[[str, int], Problem]] = {
@@ -215,41 +212,20 @@ FAMILIES = {
         _of_sslbook("SSL book, 100 labels", "benchmark", _SSL, 100, 12),
         _of_sslbook("SSL book, 10 labels", "guard", _SSL, 10, 4),
         *(
-            Family(f"tables, {condition}", "guard", DESIGN_TABLES, make, _needs_of_table, 4)
-            for condition, make in _CONDITIONS.items()
+            Family(f"tables, {name}", "guard", DESIGN_TABLES, make, 4)
+            for name, make in _CONDITIONS.items()
         ),
-        Family(
-            "domains and proportions",
-            "guard",
-            _SKEWED,
-            _domains_and_proportions,
-            _needs_of_domains,
-            2,
-        ),
-        Family(
-            "wide data, biased labelling",
-            "guard",
-            _WIDE,
-            _biased_within_a_domain,
-            _needs_of_domains,
-            3,
-        ),
-        Family(
-            "domains, classes missing",
-            "guard",
-            _TEN_CLASSES,
-            _classes_missing,
-            _needs_of_domains,
-            3,
-        ),
+        Family("domains and proportions", "guard", _SKEWED, _domains_and_proportions, 2),
+        Family("wide data, biased labelling", "guard", _WIDE, _biased_within_a_domain, 3),
+        Family("domains, classes missing", "guard", _TEN_CLASSES, _classes_missing, 3),
         _of_domains("COIL-20", "held out", "coil20"),
         _of_domains("MSRC and VOC", "held out", "msrc_voc"),
         _of_domains("Office DeCAF6", "held out", "office_caltech_decaf6", ("W->D", "D->W")),
-        Family("landmines", "held out", _FIELDS, _landmine, lambda _: ("landmine",)),
+        Family("landmines", "held out", _FIELDS, _landmine, data_set="landmine"),
         _of_sslbook("SSL book COIL, 100 labels", "held out", ("coil", "coil2"), 100, 6),
         _of_sslbook("SSL book COIL, 10 labels", "held out", ("coil", "coil2"), 10, 6),
         *(
-            Family(f"other tables, {name}", "held out", HELD_OUT_TABLES, make, _needs_of_table, 3)
+            Family(f"other tables, {name}", "held out", HELD_OUT_TABLES, make, 3)
             for name, make in (_CONDITIONS | {"noisy labels": noisy_labels}).items()
         ),
         Family(
@@ -257,7 +233,6 @@ FAMILIES = {
             "held out",
             _SKEWED_HELD_OUT,
             _domains_and_proportions,
-            _needs_of_domains,
             3,
         ),
     )

@@ -1,15 +1,14 @@
 """The protocol: one ``AutoClassifier()`` everywhere, beside scikit-learn's default SVM."""
 
-import time
 from functools import partial
 
-import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from transduct._types import Array
-from transduct.experiments.experiment import Outcome, Run, fit_and_score
+from transduct.experiments.experiment import Outcome
+from transduct.experiments.protocol import Fit, Method, Split, Table
 from transduct.experiments.protocols.auto.families import FAMILIES
 from transduct.selection.auto.estimator import AutoClassifier
 
@@ -27,35 +26,26 @@ def plain_svm(X: Array, y: Array, queries: Array, standardize: bool) -> Array:
     return SVC(kernel=kernel).fit(X, y).predict(queries)
 
 
-def plan() -> list[Run]:
-    """List the runs. A run's table is its family's role, and its parameters name the family."""
-    return [
-        Run(
-            family.role,
-            task,
-            method,
-            family.name,
-            seed,
-            needs=family.needs(task),
-            quick=seed == 0 and task in ("wdbc", "wine", "g241c", "bci", "W->D"),
-            slack=1.0,
-        )
-        for family in FAMILIES.values()
-        for task in family.tasks
-        for seed in range(family.n_seeds)
-        for method in (AUTO, *PLAIN)
-    ]
+def _plain(standardize: bool, given: Split) -> Array:
+    X, y, labeled, *_ = given
+    return plain_svm(X[labeled], y[labeled], X[~labeled], standardize)
 
 
-def perform(run: Run, earlier: Outcome | None) -> Outcome:
-    """Fit one method on one problem."""
-    X, y, labeled = FAMILIES[run.parameters].make(run.task, run.seed)
-    if run.method == AUTO:
-        model = AutoClassifier()
-        outcome = fit_and_score(model, X, y, labeled)
-        confidence = round(100 * model.label_distributions_[~labeled].max(axis=1).mean(), 1)
-        return outcome | {"choice": model.choice_, "shift": model.shift_, "confidence": confidence}
-    start = time.process_time()
-    predicted = plain_svm(X[labeled], y[labeled], X[~labeled], run.method == PLAIN[1])
-    score = 100 * float(np.mean(predicted == y[~labeled]))
-    return {"score": score, "seconds": time.process_time() - start}
+def _choices(split: Split, fit: Fit) -> Outcome:
+    confidence = round(100 * fit.model.label_distributions_[split.scored].max(axis=1).mean(), 1)
+    return {"choice": fit.model.choice_, "shift": fit.model.shift_, "confidence": confidence}
+
+
+METHODS = [
+    Method(AUTO, AutoClassifier(), details=_choices, seeded=False, slack=1.0),
+    Method(PLAIN[0], partial(_plain, False), slack=1.0),
+    Method(PLAIN[1], partial(_plain, True), slack=1.0),
+]
+#: A table is named after its family's role, and its tasks' condition is the family's name.
+TABLE = {
+    name: Table(
+        family.role, family.protocol(), METHODS, quick=["wdbc", "wine", "g241c", "bci", "W->D"]
+    )
+    for name, family in FAMILIES.items()
+}
+TABLES = list(TABLE.values())

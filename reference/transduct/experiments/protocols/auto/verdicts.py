@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from transduct.experiments.plots import series
 from transduct.experiments.protocols.auto.families import FAMILIES
-from transduct.experiments.protocols.auto.runs import AUTO, PLAIN
+from transduct.experiments.protocols.auto.runs import AUTO, PLAIN, TABLE
 from transduct.experiments.results import Results
 from transduct.experiments.verdicts import TOLERANCE, Entry, claim, measured
 
@@ -17,9 +17,7 @@ AIMS = {"Office-Caltech SURF": 54, "USPS and MNIST": 72, "Reuters": 77, "SSL boo
 
 def paired_scores(results: Results, family: str) -> pd.DataFrame:
     """Return each method's score by task and seed, with the better reading of the SVM as "SVM"."""
-    runs = results.frame().query("parameters == @family")
-    scores = runs.pivot(index=["task", "seed"], columns="method", values="score")
-    scores = scores.reindex(columns=[AUTO, *PLAIN]).dropna().astype(float)
+    scores = results.by_seed(TABLE[family]).droplevel("condition").dropna()
     better = max(PLAIN, key=lambda method: scores[method].sum())
     return scores.assign(SVM=scores[better])
 

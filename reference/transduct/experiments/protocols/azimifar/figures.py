@@ -13,12 +13,12 @@ from transduct.experiments.results import Results
 
 def plot_uci(axes: list[Axes], results: Results) -> None:
     """Plot accuracy against the labelled share of the target, with a panel for each data set."""
-    table, shares = means(results, "UCI"), [int(share[:-1]) for share in SHARES]
+    table = means(results, "UCI")
     for ax, task in zip(axes, UCI, strict=True):
         others = table.loc[task].drop(columns=[PROPOSED, PLAIN]).to_numpy()
-        ax.plot(shares, others, color=GREY, linewidth=0.6)[0].set_label("the others")
+        ax.plot(SHARES, others, color=GREY, linewidth=0.6)[0].set_label("the others")
         for i, method in enumerate((PLAIN, PROPOSED)):
-            ax.plot(shares, table.loc[task, method], label=method, **series(i))
+            ax.plot(SHARES, table.loc[task, method], label=method, **series(i))
         ax.set(title=task, xlabel="target labelled (%)")
     axes[0].set_ylabel("accuracy (%)")
     axes[2].legend(fontsize=8, loc="lower right")

@@ -11,18 +11,16 @@ import numpy as np
 from transduct import baselines
 from transduct._paths import DATA
 from transduct._types import Array
-from transduct.datasets.domains import load_task
-from transduct.datasets.splits import hide_labels
+from transduct.experiments.fitting import fit_method
+from transduct.experiments.protocol import Method, Table
+from transduct.experiments.protocols.domains import standard, standard_split
 from transduct.matlab.stats import normr
 
 #: Switches off everything that Long's code adds to the paper's formulas, except the scaling of A.
-PLAIN: dict[str, Any] = {
-    "normalize_input": False,
-    "normalize_output": False,
-    "normalize_mmd": False,
-}
+PLAIN: dict[str, Any] = {f"normalize_{part}": False for part in ("input", "output", "mmd")}
 #: JDA's authors' settings for digits.
 PRIMAL: dict[str, Any] = {"kernel": "primal", "lam": 0.1}
+_KLIEP = {"ascent": "matlab", "random_state": 1}
 
 _SETTINGS: dict[tuple[str, str], tuple[str, dict[str, Any]]] = {
     ("nn", "default"): ("NearestNeighbor", {}),
@@ -37,11 +35,8 @@ _SETTINGS: dict[tuple[str, str], tuple[str, dict[str, Any]]] = {
     ("coral", "default"): ("CORAL", {"lam": 1.0}),
     ("arrls", "default"): ("ARRLS", {}),
     ("meda", "default"): ("MEDA", {}),
-    ("kliep", "fixed_sigma"): ("KLIEP", {"gamma": 2.0, "ascent": "matlab", "random_state": 1}),
-    ("kliep", "searched_sigma"): (
-        "KLIEP",
-        {"gamma": "search", "ascent": "matlab", "random_state": 1},
-    ),
+    ("kliep", "fixed_sigma"): ("KLIEP", {"gamma": 2.0, **_KLIEP}),
+    ("kliep", "searched_sigma"): ("KLIEP", {"gamma": "search", **_KLIEP}),
 }
 
 
@@ -56,15 +51,23 @@ class Oracle:
     task: str
     stored: dict[str, Any]
 
+    def table(self) -> Table:
+        """Return the one cell that repeats this run. Its score is the share of rows that agree."""
+        method = Method(
+            self.method,
+            getattr(baselines, self.method)(**self.parameters),
+            self.setting,
+            rows=lambda given: normr(given.X) if self.method == "KLIEP" else given.X,
+            details=lambda split, fit: {"score": self.agreement(fit.model, split.labeled)},
+            seeded=False,
+        )
+        protocol = standard(self.family, [self.task])
+        return Table("oracles", protocol, [method], quick=["sharp->blurred", "W->D"])
+
     def fit(self) -> tuple[Any, Array, Array]:
         """Return our fitted model, the true classes and the mask of source rows."""
-        X, y, source = load_task(self.family, self.task)
-        model = getattr(baselines, self.method)(**self.parameters)
-        return (
-            model.fit(normr(X) if self.method == "KLIEP" else X, hide_labels(y, source)),
-            y,
-            source,
-        )
+        split = standard_split(self.family, self.task, 0)
+        return fit_method(self.table().methods[0], split, {}).model, split.y, split.labeled
 
     def agreement(self, model: Any, source: Array) -> float:
         """Return the percentage of rows with the stored label or, to six digits, weight."""

@@ -1,233 +1,149 @@
-"""The protocol: every source label is given, no target label is, and the whole target is scored.
+"""The classic methods under each family's standard protocol.
 
 Every method is deterministic (KLIEP's centres are seeded), so each cell is one run.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import GridSearchCV
 
+from transduct import baselines as b
 from transduct._types import Array
-from transduct.baselines.adaptation_regularization import ARRLS, MEDA
-from transduct.baselines.reweighting import KLIEP, KMM
-from transduct.baselines.subspaces import CORAL, GFK, SubspaceAlignment
-from transduct.baselines.supervised import NearestNeighbor
-from transduct.baselines.svm import SVM
-from transduct.baselines.transfer_components import JDA, TCA, TJM
-from transduct.datasets.domains import TASKS, load_task
-from transduct.datasets.splits import hide_labels
-from transduct.experiments.experiment import Outcome, Run, fit_and_score
+from transduct.datasets import load_task
+from transduct.experiments.fitting import embedding
+from transduct.experiments.protocol import Method, Protocol, Split, Table, by_label
+from transduct.experiments.protocols import domains
 from transduct.experiments.protocols.baselines.oracles import PLAIN, PRIMAL, oracles
+from transduct.experiments.protocols.domains import BEST, SURF, domain_tasks, standard
+from transduct.experiments.tuning import BestOnTestLabels
 from transduct.matlab.stats import normr, zscore
-from transduct.scale.search import search_neighbors
 
-FAMILIES = {
-    "SURF": "office_caltech_surf",
-    "DeCAF6": "office_caltech_decaf6",
-    "digits": "usps_mnist",
-    "COIL": "coil20",
-    "MSRC/VOC": "msrc_voc",
-    "Reuters": "reuters",
-}
-#: Only the DSLR and webcam files of DeCAF6 can be downloaded.
-TABLES = {table: TASKS[family] for table, family in FAMILIES.items()} | {"DeCAF6": ["W->D", "D->W"]}
-
-
-def _linear_svm() -> GridSearchCV:
-    return GridSearchCV(SVM(kernel="linear"), {"C": 10.0 ** np.arange(-4, 2)}, cv=3)
-
-
-Cell = tuple[str, str]
-
-#: Each method and setting, with its defaults.
-MODELS: dict[Cell, Callable[[], Any]] = {
-    ("1-NN", ""): NearestNeighbor,
-    ("GFK", ""): GFK,
-    ("SubspaceAlignment", ""): SubspaceAlignment,
-    ("CORAL", ""): CORAL,
-    ("TCA", ""): TCA,
-    ("JDA", ""): JDA,
-    ("TJM", ""): TJM,
-    ("ARRLS", ""): ARRLS,
-    ("MEDA", ""): MEDA,
-    ("SVM", ""): SVM,
-    ("KMM", ""): KMM,
-    ("KLIEP", ""): partial(KLIEP, random_state=0),
-}
-
-_GFK_DEMO = {"CA": 20, "DA": 20, "CW": 20, "WD": 10, "WA": 10, "CD": 10}
-_CORAL = {("CORAL", "linear SVM"): lambda: CORAL(1.0, estimator=_linear_svm())}
-_ARTL = partial(ARRLS, kernel="linear", max_iter=1)
-
-#: The settings that the papers give for a family. They replace the defaults or join them.
-PAPERS: dict[str, dict[Cell, Callable[[], Any]]] = {
-    "SURF": _CORAL,
-    "DeCAF6": _CORAL,
-    "digits": {
-        ("JDA", ""): partial(JDA, **PRIMAL),
-        ("MEDA", ""): partial(MEDA, 30),
-        ("ARRLS", "linear, one pass"): _ARTL,
-        ("ARRLS", "linear"): partial(_ARTL, max_iter=10),
-    },
-    "COIL": {("JDA", "primal"): partial(JDA, **PRIMAL)},
-    "MSRC/VOC": {},
-    "Reuters": {("ARRLS", "linear, one pass"): partial(_ARTL, rho=10)},
-}
-
-#: Settings tried after seeing a miss, in order to explain it. They enter no verdict.
-TRIED: dict[str, dict[Cell, Callable[[], Any]]] = {
-    "DeCAF6": {("KMM", "linear SVM"): partial(KMM, estimator=SVM(kernel="linear"))},
-    "digits": {
-        ("GFK", "100 dimensions"): partial(GFK, 100),
-        ("MEDA", "20 dimensions"): MEDA,
-        ("ARRLS", "one pass"): partial(ARRLS, max_iter=1),
-    },
-    "COIL": {("GFK", "100 dimensions"): partial(GFK, 100)},
-}
+#: An SVM is solved to a tolerance, so rounding can move a row that lies on its boundary.
+SVM_SLACK = 0.7
+DEFAULTS = [
+    NN := Method("1-NN", b.NearestNeighbor()),
+    GFK := Method("GFK", b.GFK()),
+    SA := Method("SubspaceAlignment", b.SubspaceAlignment()),
+    CORAL := Method("CORAL", b.CORAL()),
+    TCA := Method("TCA", b.TCA()),
+    JDA := Method("JDA", b.JDA()),
+    TJM := Method("TJM", b.TJM()),
+    ARRLS := Method("ARRLS", b.ARRLS()),
+    MEDA := Method("MEDA", b.MEDA()),
+    Method("SVM", b.SVM(), slack=SVM_SLACK),
+    KMM := Method("KMM", b.KMM(), slack=SVM_SLACK),
+    KLIEP := Method("KLIEP", b.KLIEP(), slack=SVM_SLACK),
+]
 
 #: Long et al. (2013) print each baseline's best accuracy on the target over these grids.
-BEST = "best on test labels"
 DIMENSIONS, RIDGES = range(10, 201, 10), (0.01, 0.1, 1.0, 10.0, 100.0)
-_SEARCHED = {"SURF": ["TCA"], "digits": ["GFK", "TCA"], "COIL": ["GFK", "TCA"]}
 
+
+def _leading_components(given: Split, k: int, lam: float, kernel: str = "linear") -> Array:
+    """Label the target by TCA and 1-NN. One embedding serves every number of components k."""
+    Z = embedding(b.TCA(max(DIMENSIONS), lam=lam, kernel=kernel, normalize_output=False), given)
+    return b.NearestNeighbor().fit(normr(Z[:, :k]), given.y).transduction_[~given.labeled]
+
+
+def _gfk_dimensions(given: Split) -> list[int]:
+    return [k for k in DIMENSIONS if 2 * k <= given.X.shape[1]]  # the MATLAB code's limit
+
+
+_TCA_GRID = BestOnTestLabels({"lam": RIDGES, "k": DIMENSIONS})
+_BEST_TCA = Method("TCA", _leading_components, BEST, tuning=_TCA_GRID)
+_BEST_GFK = GFK.but(setting=BEST, tuning=BestOnTestLabels({"n_components": _gfk_dimensions}))
+_LINEAR_SVM = GridSearchCV(b.SVM(kernel="linear"), {"C": 10.0 ** np.arange(-4, 2)}, cv=3)
+_CORAL_SVM = CORAL.vary("linear SVM", lam=1.0, estimator=_LINEAR_SVM).but(slack=SVM_SLACK)
+_ARTL = ARRLS.vary("linear, one pass", kernel="linear", max_iter=1)
+_WIDE_GFK = GFK.vary("100 dimensions", n_components=100)
+
+
+def _table(name: str, protocol: Protocol, papers: list[Method], *tried: Method) -> Table:
+    """Join the defaults with the papers' settings, which replace those of the same label.
+
+    Settings that were ``tried`` after seeing a miss, in order to explain it, enter no verdict.
+    """
+    methods = by_label([*DEFAULTS, *papers, *tried])
+    rivals = [method.label for method in DEFAULTS]
+    return Table(name, protocol, list(methods.values()), quick=["W->D"], rivals=rivals)
+
+
+def _on_surf(task: str) -> Table:
+    """GFK's demo has 10 dimensions on three pairs of domains, and 20 on the others."""
+    small = set(task.split("->")) in ({"W", "D"}, {"W", "A"}, {"C", "D"})
+    gfk = GFK.vary("", n_components=10 if small else 20)
+    return _table("SURF", standard(SURF, [task]), [gfk, _CORAL_SVM, _BEST_TCA])
+
+
+_ON_DIGITS = [
+    JDA.vary("", **PRIMAL),
+    MEDA.vary("", n_components=30),
+    _ARTL,
+    _ARTL.vary("linear", max_iter=10),
+    _BEST_GFK,
+    _BEST_TCA.vary(BEST, kernel="primal"),
+]
+_ONE_PASS = ARRLS.vary("one pass", max_iter=1)
+_TRIED_ON_DIGITS = [_WIDE_GFK, MEDA.vary("20 dimensions"), _ONE_PASS]
+_ON_COIL = [JDA.vary("primal", **PRIMAL), _BEST_GFK, _BEST_TCA]
+_LINEAR_KMM = KMM.vary("linear SVM", estimator=b.SVM(kernel="linear"))
+MAIN = [
+    *map(_on_surf, domains.TASKS[SURF]),
+    # Only the DSLR and webcam files of DeCAF6 can be downloaded.
+    _table("DeCAF6", standard(domains.DECAF, ["W->D", "D->W"]), [_CORAL_SVM], _LINEAR_KMM),
+    _table("digits", standard(domains.DIGITS), _ON_DIGITS, *_TRIED_ON_DIGITS),
+    _table("COIL", standard(domains.COIL), _ON_COIL, _WIDE_GFK),
+    _table("MSRC/VOC", standard(domains.OBJECTS), []),
+    _table("Reuters", standard(domains.TEXT), [_ARTL.vary(_ARTL.setting, rho=10)]),
+]
+
+_AS_THE_PAPER = PLAIN | {"scaling": "constraint"}
 _SHARED: dict[str, dict[str, Any]] = {
     "eigenvectors scaled to the constraint": {"scaling": "constraint"},
     "rows of X not scaled": {"normalize_input": False},
     "M not scaled": {"normalize_mmd": False},
 }
-
 #: Changes of one thing at a time from the MATLAB code, on the SURF tasks. They enter no verdict.
-DEPARTURES: dict[Cell, dict[str, Any]] = {
-    **{
-        (method, words): change
-        for method in ("TCA", "JDA", "TJM")
-        for words, change in _SHARED.items()
-    },
-    ("TCA", "rows of Z not scaled"): {"normalize_output": False},
-    ("TCA", "as the paper"): PLAIN | {"scaling": "constraint"},
-    ("JDA", "rows of Z not scaled"): {"normalize_output": False},
-    ("JDA", "as the paper"): PLAIN | {"scaling": "constraint"},
-    ("JDA", "primal"): {"kernel": "primal"},
-    ("TJM", "subgradient with its 1/2"): {"half_gradient": True},
-    ("TJM", "as the paper"): PLAIN | {"scaling": "constraint", "half_gradient": True},
-    ("GFK", "20 dimensions on every task"): {"n_components": 20},
-    ("SubspaceAlignment", "20 dimensions"): {"n_components": 20},
-    ("SubspaceAlignment", "RBF SVM"): {"estimator": SVM()},
-    ("ARRLS", "one pass"): {"max_iter": 1},
-    ("ARRLS", "M not scaled"): {"normalize_mmd": False},
-    ("ARRLS", "no self-loops"): {"self_loops": False},
-    ("ARRLS", "linear kernel"): {"kernel": "linear"},
-    ("MEDA", "mu=0"): {"mu": 0.0},
-    ("MEDA", "mu=1"): {"mu": 1.0},
-    ("KLIEP", "MATLAB's ascent"): {"ascent": "matlab"},
-    ("KLIEP", "MATLAB's ascent and search"): {"ascent": "matlab", "gamma": "search"},
-}
-
-#: Slips in preparing the SURF histograms, each shown with 1-NN and JDA.
-SLIPS: dict[str, Callable[[Array, Array], Array]] = {
-    "divisor n - 1": lambda X, source: _by_domain(zscore, _shares(X), source),
-    "rows not divided by their sums": lambda X, source: _by_domain(_zscore_n, X, source),
-    "one z-score for both domains": lambda X, source: _zscore_n(_shares(X)),
-}
+DEPARTURES = [
+    *(m.vary(words, **change) for m in (TCA, JDA, TJM) for words, change in _SHARED.items()),
+    *(m.vary("rows of Z not scaled", normalize_output=False) for m in (TCA, JDA)),
+    *(m.vary("as the paper", **_AS_THE_PAPER) for m in (TCA, JDA)),
+    JDA.vary("primal", kernel="primal"),
+    TJM.vary("subgradient with its 1/2", half_gradient=True),
+    TJM.vary("as the paper", **_AS_THE_PAPER, half_gradient=True),
+    GFK.vary("20 dimensions on every task", n_components=20),
+    SA.vary("20 dimensions", n_components=20),
+    SA.vary("RBF SVM", estimator=b.SVM()).but(slack=SVM_SLACK),
+    _ONE_PASS,
+    ARRLS.vary("M not scaled", normalize_mmd=False),
+    ARRLS.vary("no self-loops", self_loops=False),
+    ARRLS.vary("linear kernel", kernel="linear"),
+    *(MEDA.vary(mu=mu) for mu in (0.0, 1.0)),
+    KLIEP.vary("MATLAB's ascent", ascent="matlab"),
+    KLIEP.vary("MATLAB's ascent and search", ascent="matlab", gamma="search"),
+]
 
 
-def _zscore_n(X: Array) -> Array:
-    return zscore(X, 1)
+def _slip(
+    family: str, task: str, seed: int, by_sum: bool = True, apart: bool = True, flag: int = 1
+) -> Split:
+    """Prepare the SURF histograms, perhaps wrongly. The ``flag`` is that of MATLAB's zscore."""
+    X, y, source = load_task(family, task, raw=True)
+    X = X / X.sum(axis=1, keepdims=True) if by_sum else X
+    parts = [X[source], X[~source]] if apart else [X]
+    return Split(np.vstack([zscore(part, flag) for part in parts]), y, source, source)
 
 
-def _shares(X: Array) -> Array:
-    return X / X.sum(axis=1, keepdims=True)
-
-
-def _by_domain(scale: Callable[[Array], Array], X: Array, source: Array) -> Array:
-    return np.vstack([scale(X[source]), scale(X[~source])])
-
-
-def _models(table: str) -> dict[Cell, Callable[[], Any]]:
-    return MODELS | PAPERS[table] | TRIED.get(table, {})
-
-
-def plan() -> list[Run]:
-    """List the runs. The quick ones are the oracles on the bundled digits and on W->D."""
-    runs = [
-        Run(
-            "oracles",
-            *key,
-            needs=() if oracle.family == "bundled_digits" else (oracle.family,),
-            quick=oracle.task in ("sharp->blurred", "W->D"),
-        )
-        for key, oracle in oracles().items()
-    ]
-    for table, tasks in TABLES.items():
-        cells = [*(_models(table)), *((name, BEST) for name in _SEARCHED.get(table, ()))]
-        runs += [
-            Run(
-                table,
-                task,
-                *cell,
-                needs=(FAMILIES[table],),
-                quick=task == "W->D",
-                slack=_slack(cell),
-            )
-            for task in tasks
-            for cell in cells
-        ]
-    slips = [(method, slip) for method in ("1-NN", "JDA") for slip in SLIPS]
-    return runs + [
-        Run(table, task, *cell, needs=(FAMILIES["SURF"],), slack=_slack(cell))
-        for table, cells in (("departures", DEPARTURES), ("preprocessing", slips))
-        for task in TABLES["SURF"]
-        for cell in cells
-    ]
-
-
-def _slack(cell: Cell) -> float:
-    """An SVM is solved to a tolerance, so rounding can move a row that lies on its boundary."""
-    return 0.7 if cell[0] in ("SVM", "KMM", "KLIEP") or "SVM" in cell[1] else 1e-6
-
-
-def _best_on_test_labels(run: Run, X: Array, y: Array, source: Array) -> Outcome:
-    """The fits see no target label. Only the choice among them does, as in the paper."""
-
-    def accuracy(Z: Array) -> float:
-        nearest = search_neighbors(Z[~source], 1, among=Z[source])[0][:, 0]
-        return 100 * float(np.mean(y[source][nearest] == y[~source]))
-
-    given, scores = hide_labels(y, source), {}
-    if run.method == "GFK":
-        for k in DIMENSIONS:
-            if 2 * k <= X.shape[1]:  # the MATLAB code's limit
-                scores[f"k={k}"] = accuracy(GFK(k).fit_transform(X, given))
-    else:
-        kernel = "primal" if run.table == "digits" else "linear"
-        for lam in RIDGES:
-            model = TCA(max(DIMENSIONS), lam=lam, kernel=kernel, normalize_output=False)
-            Z = model.fit_transform(X, given)
-            scores |= {f"k={k} lam={lam:g}": accuracy(normr(Z[:, :k])) for k in DIMENSIONS}
-    best = max(scores, key=scores.__getitem__)
-    return {"score": scores[best], "best": best}
-
-
-def perform(run: Run, earlier: Outcome | None) -> Outcome:
-    """Fit one method on one task. For an oracle, the score is the share of rows that agree."""
-    if run.table == "oracles":
-        oracle = oracles()[run.task, run.method, run.parameters]
-        model, _, source = oracle.fit()
-        return {"score": oracle.agreement(model, source)}
-    table = run.table if run.table in TABLES else "SURF"
-    X, y, source = load_task(FAMILIES[table], run.task, raw=run.table == "preprocessing")
-    if run.parameters == BEST:
-        return _best_on_test_labels(run, X, y, source)
-    if run.table == "preprocessing":
-        X = SLIPS[run.parameters](X, source)
-    cell = run.method, run.parameters if run.table in TABLES else ""
-    model = _models(table)[cell]()
-    if (table, run.method) == ("SURF", "GFK"):
-        pair = run.task.replace("->", "")
-        model.set_params(n_components=_GFK_DEMO.get(pair) or _GFK_DEMO[pair[::-1]])
-    if run.table == "departures":
-        model.set_params(**DEPARTURES[run.method, run.parameters])
-    return fit_and_score(model, X, y, source)
+SLIPS = [
+    *domain_tasks(SURF, (), partial(_slip, flag=0), "divisor n - 1"),
+    *domain_tasks(SURF, (), partial(_slip, by_sum=False), "rows not divided by their sums"),
+    *domain_tasks(SURF, (), partial(_slip, apart=False), "one z-score for both domains"),
+]
+TABLES = [
+    *(oracle.table() for oracle in oracles().values()),
+    *MAIN,
+    Table("departures", standard(SURF), DEPARTURES),
+    Table("preprocessing", Protocol("slips", SLIPS), [NN, JDA]),
+]

@@ -4,153 +4,139 @@ Each histogram is divided by its sum, and each domain is z-scored. Nothing in a 
 these sizes, so one run stands for the paper's ten.
 """
 
-from collections.abc import Callable
-from itertools import product
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
-
+from transduct import DAESVM
+from transduct import baselines as b
 from transduct._types import Array
-from transduct.baselines.exemplar import LRESVM, ExemplarSVM
-from transduct.baselines.landmarks import LSSA
-from transduct.baselines.reweighting import KMM
-from transduct.baselines.subspaces import GFK, SubspaceAlignment
-from transduct.baselines.svm import SVM
-from transduct.baselines.transfer_components import TCA, TJM
-from transduct.datasets.domains import TASKS, load_task
-from transduct.experiments.experiment import Outcome, Run, fit_and_score
+from transduct.experiments.experiment import Outcome
+from transduct.experiments.fitting import fit_method
+from transduct.experiments.protocol import Fit, Method, Protocol, Split, Table, percent
+from transduct.experiments.protocols.domains import BUNDLED, DECAF, SURF, TASKS, standard
 from transduct.experiments.protocols.he2018 import variants
-from transduct.papers.daesvm.estimator import DAESVM, wide_gamma
+from transduct.papers.daesvm.estimator import wide_gamma
 
-FAMILIES = {
-    "SURF": "office_caltech_surf",
-    "DeCAF6": "office_caltech_decaf6",
-    "digits": "bundled_digits",
-}
-PAIRS = sorted(TASKS["office_caltech_surf"])
+PAIRS = sorted(TASKS[SURF])
 JOINED = ["A+D+W->C", "A+C->D+W"]
 #: With the bundled digits, these SURF tasks chose the defaults and the SVM's kernel width.
 DEVELOPMENT = ["A->W", "D->C", "W->A"]
 HELD_OUT = [task for task in PAIRS if task not in DEVELOPMENT]
 
-_AT_HAND = ["D->W", "W->D"]
-#: This table needs amazon_decaf.mat and caltech_decaf.mat, which the user supplies.
-OPTIONAL = "DeCAF6-all"
-#: The features and tasks on which all methods are compared.
-TABLES = {
-    "SURF": ("SURF", PAIRS),
-    "multi-domain": ("SURF", JOINED),
-    "DeCAF6": ("DeCAF6", _AT_HAND),
-    OPTIONAL: ("DeCAF6", [task for task in PAIRS + JOINED if task not in _AT_HAND]),
-    "digits": ("digits", TASKS["bundled_digits"]),
-}
 
-#: Each method, built from the rows. Unless given an SVM, a subspace method ends with 1-NN.
-METHODS: dict[str, Callable[[Array], Any]] = {
-    "SVM": lambda X: SVM(10, gamma=wide_gamma(X)),
-    "KMM": lambda X: KMM(estimator=SVM(10, gamma=wide_gamma(X))),
-    "TCA": lambda _: TCA(),
-    "TJM": lambda _: TJM(),
-    "SA": lambda _: SubspaceAlignment(),
-    "GFK": lambda _: GFK(),
-    "LSSA": lambda _: LSSA(estimator=SVM(10)),
-    "LRESVM": lambda _: LRESVM(),
-    "ExemplarSVM": lambda _: ExemplarSVM(),
-    "DAESVM": lambda _: DAESVM(),
+def _details(split: Split, fit: Fit) -> Outcome:
+    return {
+        "pseudo": round(percent((fit.model.pseudo_labels_ == split.y)[split.scored]), 2),
+        "rounds": round(float(fit.model.rounds_.mean()), 2),
+        "mu": float(f"{fit.model.mu_:.3g}"),
+    }
+
+
+method = partial(Method, slack=1.3)
+PROPOSED = method("DAESVM", DAESVM(), details=_details)
+#: Unless it is given an SVM, a subspace method ends with 1-NN.
+METHODS = [
+    method("SVM", b.SVM(10), derive=lambda given: {"gamma": wide_gamma(given.X)}),
+    method(
+        "KMM", b.KMM(), derive=lambda given: {"estimator": b.SVM(10, gamma=wide_gamma(given.X))}
+    ),
+    method("TCA", b.TCA()),
+    method("TJM", b.TJM()),
+    method("SA", b.SubspaceAlignment()),
+    method("GFK", b.GFK()),
+    method("LSSA", b.LSSA(estimator=b.SVM(10))),
+    method("LRESVM", b.LRESVM()),
+    method("ExemplarSVM", b.ExemplarSVM()),
+    PROPOSED,
+]
+NAMES = [m.name for m in METHODS]
+
+_comparison = partial(
+    Table, methods=METHODS, quick=["D->W", "sharp->blurred"], rivals=["LSSA", "LRESVM", "DAESVM"]
+)
+_AT_HAND = ["D->W", "W->D"]
+#: These need amazon_decaf.mat and caltech_decaf.mat, which the user supplies.
+_NOT_AT_HAND = [task for task in PAIRS + JOINED if task not in _AT_HAND]
+#: The tables in which all methods are compared, by their features.
+COMPARISONS = {
+    "SURF": [
+        _comparison("SURF", standard(SURF, PAIRS)),
+        _comparison("multi-domain", standard(SURF, JOINED)),
+    ],
+    "DeCAF6": [
+        _comparison("DeCAF6", standard(DECAF, _AT_HAND)),
+        _comparison("DeCAF6-all", standard(DECAF, _NOT_AT_HAND), optional=True),
+    ],
+    "digits": [_comparison("digits", standard(BUNDLED), rivals=NAMES)],
 }
 
 #: The studies of DAESVM alone use the tasks with few exemplars, named with their features.
-SMALL = [f"SURF {task}" for task in PAIRS if task[0] in "DW"] + ["DeCAF6 D->W", "DeCAF6 W->D"]
-SWEPT = ["SURF D->W", "SURF D->C", "DeCAF6 D->W"]
-#: Each sweep changes one thing, and maps its values to the parameters that they set.
-SWEEPS: dict[str, dict[float, str]] = {
-    "m": {m: f"n_components={m}" for m in (5, 10, 20, 30, 50, 80)},
-    "C2, with C1 = 100 C2": {c: f"C1={100 * c:g} C2={c:g}" for c in (1e-4, 1e-3, 0.01, 0.1, 1)},
-    "C1 / C2": {r: f"C1=0.1 C2={0.1 / r:g}" for r in (1, 10, 100, 1000)},
-    "lambda": {lam: f"lam={lam:g}" for lam in (0.1, 1, 5, 20, 100)},
-    "mu": {mu: f"mu={mu:g}" for mu in (0.001, 0.01, 0.1, 1, 10)},
-    "top scores": {k: f"n_top={k}" for k in (1, 3, 10, 30)},
-}
-SWEEP_ROUNDS = 3
-#: Here many SVMs have a weight vector of 0, so that rounding decides many labels.
+_SURF = standard(SURF, [task for task in PAIRS if task[0] in "DW"]).tasks
+_SMALL = [replace(task, name=f"SURF {task.name}") for task in _SURF]
+_SMALL += [replace(task, name=f"DeCAF6 {task.name}") for task in standard(DECAF, _AT_HAND).tasks]
+SMALL = Protocol("small tasks", _SMALL)
+SWEPT = SMALL.only(["SURF D->W", "SURF D->C", "DeCAF6 D->W"])
+SIGN_TASKS = ["SURF D->W", "DeCAF6 D->W"]
+
+_swept = PROPOSED.vary(max_iter=3).vary
+#: With a large lambda or a small mu many SVMs have w = 0, so that rounding decides many labels.
 _COLLAPSED = ("lam=20", "lam=100", "mu=0.001", "mu=0.01", "mu=0.1")
-SIGN_TASKS, SIGN_COSTS, SIGN_ROUNDS = ["SURF D->W", "DeCAF6 D->W"], (0.001, 0.1), (1, 2, 3, 4, 5)
-SCRAMBLED = (0, 0.33, 0.67, 1)
+#: Each sweep changes one thing, and maps its values to the methods that have them.
+SWEEPS: dict[str, dict[float, Method]] = {
+    "m": {m: _swept(n_components=m) for m in (5, 10, 20, 30, 50, 80)},
+    "C2, with C1 = 100 C2": {c: _swept(C1=100 * c, C2=c) for c in (1e-4, 1e-3, 0.01, 0.1, 1)},
+    "C1 / C2": {r: _swept(C1=0.1, C2=0.1 / r) for r in (1, 10, 100, 1000)},
+    "lambda": {lam: _swept(lam=lam) for lam in (0.1, 1, 5, 20, 100)},
+    "mu": {mu: _swept(mu=mu) for mu in (0.001, 0.01, 0.1, 1, 10)},
+    "top scores": {k: _swept(n_top=k) for k in (1, 3, 10, 30)},
+}
+_SWEPT = [m for sweep in SWEEPS.values() for m in sweep.values()]
+_SWEPT = [m.but(slack=10.0) if m.setting in _COLLAPSED else m for m in _SWEPT]
 
 
-def sign_setting(coupling: str, C2: float, rounds: int) -> str:
-    """Name the run that stops after ``rounds`` rounds."""
-    return f"coupling={coupling} C1={100 * C2:g} C2={C2:g} max_iter={rounds} tol=1e-9"
+def _stopped_after(rounds: int, coupling: str, C2: float) -> Method:
+    stopped = PROPOSED.vary(coupling=coupling, C1=100 * C2, C2=C2, max_iter=rounds)
+    return stopped.vary(f"{stopped.setting} tol=1e-9", tol=1e-9)
 
 
-def _run(table: str, features: str, task: str, method: str, parameters: str = "") -> Run:
-    return Run(
-        table,
-        task if table in TABLES else f"{features} {task}",
-        method,
-        parameters,
-        needs=() if features == "digits" else (FAMILIES[features],),
-        quick=table in TABLES and task in ("D->W", "sharp->blurred"),
-        optional=table == OPTIONAL,
-        slack=10.0 if parameters in _COLLAPSED else 1.3,
-    )
+SIGN_ROUNDS = (1, 2, 3, 4, 5)
+#: For each sign and size of the costs, DAESVM stopped after each round.
+SIGNS = {
+    (coupling, C2): [_stopped_after(rounds, coupling, C2) for rounds in SIGN_ROUNDS]
+    for coupling in ("joint", "saddle")
+    for C2 in (0.001, 0.1)
+}
 
 
-def plan() -> list[Run]:
-    """List the comparisons, and then the studies of DAESVM alone."""
-    runs = [
-        _run(table, features, task, method)
-        for table, (features, tasks) in TABLES.items()
-        for task, method in product(tasks, METHODS)
-    ]
-    swept = dict.fromkeys(setting for sweep in SWEEPS.values() for setting in sweep.values())
-    signs = [sign_setting(*s) for s in product(("joint", "saddle"), SIGN_COSTS, SIGN_ROUNDS)]
-    studies = [
-        ("pseudo-labels", SMALL, [f"scrambled={share}" for share in SCRAMBLED]),
-        ("pseudo-labels", SMALL, ["n_refinements=1"]),
-        ("variants", SMALL, ["lam=0"]),
-        ("variants", ["SURF D->W"], ["solver=literal", "own kernel"]),
-        ("sign", SIGN_TASKS, signs),
-        ("sensitivity", SWEPT, list(swept)),
-    ]
-    for table, tasks, settings in studies:
-        for name, setting in product(tasks, settings):
-            features, task = name.split()
-            runs.append(_run(table, features, task, "DAESVM", setting))
-    return runs
+def _scrambled(share: float, given: Split) -> dict[str, Any]:
+    X, y, source, *_ = given
+    return {"pseudo_labels": variants.scrambled(X, y[source], source, share, given.seed or 0)}
 
 
-def _parameters(setting: str) -> dict[str, Any]:
-    """Read ``"a=1 b=0.5 c=word"``."""
-    pairs = (word.split("=") for word in setting.split())
-    return {k: v if v.isalpha() else int(v) if v.isdigit() else float(v) for k, v in pairs}
+def _with_own_kernels(given: Split) -> Array:
+    X, y, source, *_ = given
+    return variants.with_own_kernels(X, y[source], source)[~source]
 
 
-def perform(run: Run, earlier: Outcome | None) -> Outcome:
-    """Fit one method on one task."""
-    features, task = (TABLES[run.table][0], run.task) if run.table in TABLES else run.task.split()
-    X, y, source = load_task(FAMILIES[features], task)
-    if run.parameters == "own kernel":
-        predicted = variants.with_own_kernels(X, y[source], source)
-        return {"score": _percent(predicted[~source] == y[~source])}
-
-    parameters, arguments = _parameters(run.parameters), {}
-    if "scrambled" in parameters:
-        share = parameters.pop("scrambled")
-        arguments["pseudo_labels"] = variants.scrambled(X, y[source], source, share, run.seed)
-    if run.table == "sensitivity":
-        parameters["max_iter"] = SWEEP_ROUNDS
-    model = METHODS[run.method](X).set_params(**parameters)
-    outcome = fit_and_score(model, X, y, source, **arguments)
-    if run.method == "DAESVM":
-        outcome["pseudo"] = round(_percent((model.pseudo_labels_ == y)[~source]), 2)
-        outcome["rounds"] = round(float(model.rounds_.mean()), 2)
-        outcome["mu"] = float(f"{model.mu_:.3g}")
-    if run.parameters == "solver=literal":
-        fit_and_score(default := DAESVM(), X, y, source)
-        outcome["agreement"] = _percent((default.transduction_ == model.transduction_)[~source])
-    return outcome
+def _agreement(split: Split, fit: Fit) -> Outcome:
+    same = fit_method(PROPOSED, split, {}).labels == fit.labels
+    return _details(split, fit) | {"agreement": percent(same[split.scored])}
 
 
-def _percent(right: Array) -> float:
-    return 100 * float(np.mean(right))
+SCRAMBLED = [
+    PROPOSED.but(setting=f"scrambled={share}", fit_arguments=partial(_scrambled, share))
+    for share in (0, 0.33, 0.67, 1)
+]
+_ON_ONE_TASK = [
+    PROPOSED.vary(solver="literal").but(details=_agreement),
+    method("DAESVM", _with_own_kernels, "own kernel"),
+]
+STUDIES = [
+    Table("pseudo-labels", SMALL, [*SCRAMBLED, PROPOSED.vary(n_refinements=1)]),
+    Table("variants", SMALL, [PROPOSED.vary(lam=0)]),
+    Table("variants", SMALL.only(["SURF D->W"]), _ON_ONE_TASK),
+    Table("sign", SMALL.only(SIGN_TASKS), [m for curve in SIGNS.values() for m in curve]),
+    Table("sensitivity", SWEPT, _SWEPT),
+]
+TABLES = [table for tables in COMPARISONS.values() for table in tables] + STUDIES

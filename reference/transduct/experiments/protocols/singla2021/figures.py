@@ -1,45 +1,34 @@
 """Tables and pictures of the experiments on label noise."""
 
-from collections.abc import Sequence
-
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from transduct.experiments.plots import series
-from transduct.experiments.protocols.singla2021.runs import TABLES
-from transduct.experiments.protocols.singla2021.verdicts import paired
+from transduct.experiments.plots import plot_curves
+from transduct.experiments.protocols.singla2021.runs import TABLE
+from transduct.experiments.protocols.singla2021.tasks import NOISE, SYNTHETIC_NOISE
 from transduct.experiments.results import Results
 
 
 def summary(results: Results, table: str, of: str = "score") -> pd.DataFrame:
     """Return a table's means, with a row for each task and noise, and a column for each method."""
-    return results.frame(table).pivot_table(of, ["task", "parameters"], "method", sort=False)
+    return results.means(TABLE[table], of=of)
 
 
-def plot_noise(ax: Axes, results: Results, tables: Sequence[str], title: str) -> None:
-    """Plot each method's mean accuracy over these tables against the share of flipped labels."""
-    _, methods, noise, _ = TABLES[tables[0]]
-    for i, method in enumerate(methods):
-        means = [paired(results, tables, method, [percent]).mean() for percent in noise]
-        ax.plot(noise, means, label=method, linewidth=1, **series(i))
-    ax.set(xlabel="labels flipped (%)", ylabel="accuracy (%)", title=title, xticks=noise)
-    ax.legend(fontsize=8)
-
-
-def plot_groups(fig: Figure, results: Results) -> None:
-    """Plot accuracy against noise for each of the four groups of data."""
+def figure(results: Results, fig: Figure | None = None) -> Figure:
+    """Plot mean accuracy against the share of flipped labels, for the four groups of data."""
+    fig = fig or Figure(figsize=(7, 5.4))
     groups = {
-        "synthetic set": ["synthetic"],
-        "small sets": ["small"],
-        "large sets, primal": ["large", "photographs"],
-        "X-rays": ["X-rays"],
+        "synthetic set": (SYNTHETIC_NOISE, ["synthetic"]),
+        "small sets": (NOISE, ["small"]),
+        "large sets, primal": (NOISE, ["large", "photographs"]),
+        "X-rays": (NOISE, ["X-rays"]),
     }
-    for ax, (title, tables) in zip(fig.subplots(2, 2).flat, groups.items(), strict=True):
-        plot_noise(ax, results, tables, title)
-
-
-def figure(results: Results) -> Figure:
-    """Draw the experiment's one figure."""
-    plot_groups(fig := Figure(figsize=(7, 5.4)), results)
+    for ax, (title, (noise, names)) in zip(fig.subplots(2, 2).flat, groups.items(), strict=True):
+        means = (
+            results.means(*map(TABLE.__getitem__, names)).groupby("condition", sort=False).mean()
+        )
+        plot_curves(
+            ax, noise, means.T, xlabel="labels flipped (%)", ylabel="accuracy (%)", title=title
+        )
+        ax.legend(fontsize=8)
     return fig

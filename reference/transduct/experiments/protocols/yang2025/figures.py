@@ -1,27 +1,20 @@
 """Pictures of Yang's experiment."""
 
-from fractions import Fraction
-
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from transduct.experiments.plots import plot_parity, series
-from transduct.experiments.protocols.yang2025.runs import NORMS, TABLES
+from transduct.experiments.plots import plot_curves, plot_parity
+from transduct.experiments.protocols.yang2025.runs import MAIN, NORMS
 from transduct.experiments.protocols.yang2025.verdicts import entries
 from transduct.experiments.results import Results
 
 
 def plot_effect_of_p(ax: Axes, results: Results, table: str) -> None:
     """Plot each data set's accuracy against p, as the change from p = 2."""
-    names = [p.removeprefix("p=") for p in NORMS]
-    values = [float(Fraction(name)) for name in names]
-    for i, task in enumerate(TABLES[table]):
-        means = [results.scores(table, task, "ManifoldMKL", p).mean() for p in NORMS]
-        change = [mean - means[NORMS.index("p=2")] for mean in means]
-        ax.plot(values, change, label=task, **series(i))
-    ax.set(xscale="log", xlabel="p", ylabel="accuracy minus that at p = 2", title=table)
-    ax.set_xticks(values, names)
-    ax.minorticks_off()
+    means = results.means(*(t for t in MAIN if t.name == table), by="setting")[list(NORMS)]
+    plot_curves(ax, list(NORMS.values()), means.sub(means["p=2"], axis=0), xscale="log")
+    ax.set(xlabel="p", ylabel="accuracy minus that at p = 2", title=table)
+    ax.set_xticklabels([setting.removeprefix("p=") for setting in NORMS])
     ax.legend(fontsize=8, ncols=2)
 
 
