@@ -55,7 +55,7 @@ def test_a_run_gets_the_outcome_that_it_builds_on(tmp_path):
 
 
 def test_a_run_that_is_not_in_the_plan_is_an_error():
-    with pytest.raises(ValueError, match="has no run .*Mine"):
+    with pytest.raises(ValueError, match=r"has no run .*Mine"):
         load_experiment("yang2025").perform(Run("benchmarks", "BCI", "Mine", "p=2"), None)
 
 
