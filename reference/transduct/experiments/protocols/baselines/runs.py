@@ -22,16 +22,18 @@ from transduct.matlab.stats import normr, zscore
 
 #: An SVM is solved to a tolerance, so rounding can move a row that lies on its boundary.
 SVM_SLACK = 0.7
+#: By default these steps are left out where they would erase a signal. The MATLAB code has them.
+_AS_THE_CODE: dict[str, Any] = {"normalize_input": True, "adapt": "always"}
 DEFAULTS = [
     NN := Method("1-NN", b.NearestNeighbor()),
     GFK := Method("GFK", b.GFK()),
     SA := Method("SubspaceAlignment", b.SubspaceAlignment()),
     CORAL := Method("CORAL", b.CORAL()),
-    TCA := Method("TCA", b.TCA()),
-    JDA := Method("JDA", b.JDA()),
-    TJM := Method("TJM", b.TJM()),
-    ARRLS := Method("ARRLS", b.ARRLS()),
-    MEDA := Method("MEDA", b.MEDA()),
+    TCA := Method("TCA", b.TCA(normalize_output=True, **_AS_THE_CODE)),
+    JDA := Method("JDA", b.JDA(normalize_output=True, **_AS_THE_CODE)),
+    TJM := Method("TJM", b.TJM(**_AS_THE_CODE)),
+    ARRLS := Method("ARRLS", b.ARRLS(**_AS_THE_CODE)),
+    MEDA := Method("MEDA", b.MEDA(**_AS_THE_CODE)),
     Method("SVM", b.SVM(), slack=SVM_SLACK),
     KMM := Method("KMM", b.KMM(), slack=SVM_SLACK),
     KLIEP := Method("KLIEP", b.KLIEP(), slack=SVM_SLACK),
@@ -115,7 +117,7 @@ DEPARTURES = [
     TJM.vary("as the paper", **_AS_THE_PAPER, half_gradient=True),
     GFK.vary("20 dimensions on every task", n_components=20),
     SA.vary("20 dimensions", n_components=20),
-    SA.vary("RBF SVM", estimator=b.SVM()).but(slack=SVM_SLACK),
+    SA.vary("RBF SVM", estimator=b.SVM(), match_spread=False).but(slack=SVM_SLACK),
     _ONE_PASS,
     ARRLS.vary("M not scaled", normalize_mmd=False),
     ARRLS.vary("no self-loops", self_loops=False),

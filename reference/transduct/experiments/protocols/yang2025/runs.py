@@ -73,7 +73,7 @@ def _lapsvm_gammas(given: Split) -> list[float]:
 method = partial(Method, seeded=False)
 five_folds = partial(CrossValidated, n_folds=5, inductive=True)
 
-MKL = method("ManifoldMKL", ManifoldMKL())
+MKL = method("ManifoldMKL", ManifoldMKL(max_spread=None))
 #: The graph's weight is cross-validated once for each split, at p = 2.
 _AT_2 = MKL.vary(p=2).but(
     tuning=five_folds({"r_I": (0.0, 0.001, 0.01, 0.1)}),
@@ -85,8 +85,8 @@ PROPOSED = [
 ]
 #: Apart from its widths, LapSVM is set as in lapsvmp's example.
 _LAPSVM = LapSVM(loss="squared_hinge", C=1, r_A=2e-5, r_I=2, n_neighbors=6)
-_TSVM = method("TSVM", TSVM(C=10))
-_LDS = method("LDS", LDS())
+_TSVM = method("TSVM", TSVM(C=10, class_shares="labeled"))
+_LDS = method("LDS", LDS(safeguards=False))
 _GMKL = method("GMKL", GMKL())
 _SVM = method("SVM", SVM(C=1, gamma="mean"))
 BASELINES = [
@@ -109,7 +109,9 @@ VARIANTS = [
     method("harmonic", HarmonicFunction(10, class_mass=False), "no class mass"),
     _TSVM.vary(C=10, gamma=0.1),
     _LDS.vary(C=0.1),
-    _GMKL.vary("authors' settings", n_nodes=50, widths=list(np.logspace(-4, 4, 17)), max_iter=1),
+    _GMKL.vary(
+        "authors' settings", n_components=50, widths=list(np.logspace(-4, 4, 17)), max_iter=1
+    ),
     _SVM.vary(C=10),
 ]
 _ON_RAW_COLUMNS = [_NO_GRAPH, method("harmonic", HarmonicFunction(10)), _SVM]
