@@ -13,7 +13,7 @@ from transduct import baselines as b
 from transduct._types import Array
 from transduct.experiments.experiment import Outcome
 from transduct.experiments.fitting import fit_method
-from transduct.experiments.protocol import Fit, Method, Protocol, Split, Table, percent
+from transduct.experiments.protocol import Fit, Method, Protocol, Split, Table, by_label, percent
 from transduct.experiments.protocols.domains import BUNDLED, DECAF, SURF, TASKS, standard
 from transduct.experiments.protocols.he2018 import variants
 from transduct.papers.daesvm.estimator import wide_gamma
@@ -91,8 +91,8 @@ SWEEPS: dict[str, dict[float, Method]] = {
     "mu": {mu: _swept(mu=mu) for mu in (0.001, 0.01, 0.1, 1, 10)},
     "top scores": {k: _swept(n_top=k) for k in (1, 3, 10, 30)},
 }
-_SWEPT = [m for sweep in SWEEPS.values() for m in sweep.values()]
-_SWEPT = [m.but(slack=10.0) if m.setting in _COLLAPSED else m for m in _SWEPT]
+_POINTS = by_label(m for sweep in SWEEPS.values() for m in sweep.values()).values()
+_SWEPT = [m.but(slack=10.0) if m.setting in _COLLAPSED else m for m in _POINTS]
 
 
 def _stopped_after(rounds: int, coupling: str, C2: float) -> Method:
