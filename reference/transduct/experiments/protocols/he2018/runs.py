@@ -8,15 +8,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from transduct import DAESVM
 from transduct import baselines as b
-from transduct._types import Array
+from transduct.blocks.kernels import Kernel
 from transduct.experiments.experiment import Outcome
 from transduct.experiments.fitting import fit_method
 from transduct.experiments.protocol import Fit, Method, Protocol, Split, Table, by_label, percent
 from transduct.experiments.protocols.domains import BUNDLED, DECAF, SURF, TASKS, standard
-from transduct.experiments.protocols.he2018 import variants
-from transduct.papers.daesvm.estimator import wide_gamma
+from transduct.papers.daesvm.estimator import svm_labels, wide_gamma
 
 PAIRS = sorted(TASKS[SURF])
 JOINED = ["A+D+W->C", "A+C->D+W"]
@@ -34,7 +35,7 @@ def _details(split: Split, fit: Fit) -> Outcome:
 
 
 method = partial(Method, slack=1.3)
-PROPOSED = method("DAESVM", DAESVM(), details=_details)
+PROPOSED = method("DAESVM", DAESVM(30, gamma="wide", calibration="plain"), details=_details)
 #: Unless it is given an SVM, a subspace method ends with 1-NN.
 METHODS = [
     method("SVM", b.SVM(10), derive=lambda given: {"gamma": wide_gamma(given.X)}),
@@ -47,7 +48,7 @@ METHODS = [
     method("GFK", b.GFK()),
     method("LSSA", b.LSSA(estimator=b.SVM(10))),
     method("LRESVM", b.LRESVM()),
-    method("ExemplarSVM", b.ExemplarSVM()),
+    method("ExemplarSVM", b.ExemplarSVM(gamma="scale", calibration="plain")),
     PROPOSED,
 ]
 NAMES = [m.name for m in METHODS]
@@ -110,13 +111,13 @@ SIGNS = {
 
 
 def _scrambled(share: float, given: Split) -> dict[str, Any]:
+    """Start from the SVM's pseudo-labels, with about this ``share`` redrawn at random."""
     X, y, source, *_ = given
-    return {"pseudo_labels": variants.scrambled(X, y[source], source, share, given.seed or 0)}
-
-
-def _with_own_kernels(given: Split) -> Array:
-    X, y, source, *_ = given
-    return variants.with_own_kernels(X, y[source], source)[~source]
+    classes, codes = np.unique(y[source], return_inverse=True)
+    labels = svm_labels(Kernel("rbf", wide_gamma(X)), X, X[source], codes)
+    rng = np.random.default_rng(given.seed)
+    redrawn = rng.random(len(labels)) < share
+    return {"pseudo_labels": np.where(redrawn, rng.choice(classes, len(labels)), classes[labels])}
 
 
 def _agreement(split: Split, fit: Fit) -> Outcome:
@@ -130,7 +131,7 @@ SCRAMBLED = [
 ]
 _ON_ONE_TASK = [
     PROPOSED.vary(solver="literal").but(details=_agreement),
-    method("DAESVM", _with_own_kernels, "own kernel"),
+    PROPOSED.vary("own kernel", shared_kernel=False),
 ]
 STUDIES = [
     Table("pseudo-labels", SMALL, [*SCRAMBLED, PROPOSED.vary(n_refinements=1)]),
