@@ -59,7 +59,7 @@ def test_losses_match_their_cases(tau, s):
 @given(st.integers(0, 1000))
 def test_the_bound_lies_above_the_objective_and_touches_it(seed):
     X, y = overlapping(20, seed)
-    problem = eq.pose(np.nan_to_num(y), 2, 0.3, eq.truncated_pinball(0.7, 0.4), eq.ramp(-0.3))
+    problem = eq.pose(np.nan_to_num(y), 2, 0.3, eq.truncated_pinball(0.7, 0.4), eq.ramp(-0.3), 0.5)
     w = np.random.default_rng(seed).normal(size=3)
     thetas = [eq.plane(X, scale * w, 0.1) for scale in (1, 1.001, 0.999, 3, -1)]
     beta = eq.tangent(problem, thetas[0].f)

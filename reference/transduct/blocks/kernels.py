@@ -126,6 +126,20 @@ def make_kernel(X: Matrix, kernel: str, gamma: float | str, D2: Array | None = N
     return Kernel("rbf", 1 / total_variance(X) if gamma == "scale" else float(gamma))
 
 
+def least_gamma(X: Matrix, y: Array) -> float:
+    """Return the gamma of the widest kernel that suits labelled rows ``X`` of the classes ``y``.
+
+    To cut a class from all those around it, the kernel must be no wider than the distance to a
+    neighbouring class. Two classes need only a plane between them, so twice that width will do.
+    """
+    members = y[:, None] == np.arange(y.max() + 1)
+    means = (X.T @ (members / members.sum(axis=0))).T
+    within = squared_distances(X, means)[members].mean()
+    between = np.sort(squared_distances(means), axis=1)[:, 1]
+    squared_width = float(within + np.median(between)) * (4 if len(means) == 2 else 1)
+    return 1 / squared_width if squared_width else 0.0
+
+
 def check_precomputed(K: Array) -> None:
     """Raise ``ValueError`` unless ``K`` is square, symmetric and positive semidefinite."""
     if K.shape[0] != K.shape[1]:

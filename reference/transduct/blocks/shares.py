@@ -1,5 +1,7 @@
 """The shares of the classes among the unlabelled rows, which need not be the labelled ones."""
 
+from typing import Any
+
 import numpy as np
 
 from transduct._types import Array, Matrix
@@ -13,6 +15,9 @@ _STANDARD_ERRORS = 3.5
 _NEGLIGIBLE = 1e-12
 #: This many labelled rows describe a class well enough, and more would only take time.
 _MOST_MEMBERS = 200
+#: An unasked change of bias is at most this. TSVM's ramp loss is indifferent to rows this near the
+#: boundary.
+_LARGEST_SHIFT = 0.3
 
 
 def class_similarities(kernel: Kernel, X: Matrix, y: Array) -> Array:
@@ -74,6 +79,21 @@ def class_shares(kernel: Kernel, X: Matrix, y: Array) -> Array:
     return shares / shares.sum()
 
 
+def expected_shares(setting: Any, kernel: Kernel, X: Matrix, y: Array) -> Array:
+    """Return the classes' shares that a transductive SVM's ``class_shares`` setting asks for."""
+    counts = np.bincount(y[y >= 0])
+    if isinstance(setting, str):
+        return class_shares(kernel, X, y) if setting == "auto" else counts / counts.sum()
+    stated = np.array(setting, dtype=float)
+    shares = stated if stated.ndim else np.array([1 - stated, stated])
+    if len(shares) != len(counts):
+        raise ValueError(
+            f"class_shares must list a share for each of the {len(counts)} classes, in sorted "
+            "order. One number, the share of the second class, serves for two."
+        )
+    return shares / shares.sum()
+
+
 def shift_to_share(f: Array, share: float) -> float:
     """Return the change of bias after which the outputs ``f`` have this share of positives."""
     n_negative = len(f) - round(share * len(f))
@@ -81,15 +101,18 @@ def shift_to_share(f: Array, share: float) -> float:
     return -float(edges[n_negative] + edges[n_negative + 1]) / 2
 
 
-def corrective_shift(f: Array, f_svm: Array, share: float, limit: float) -> float:
-    """Return a change of bias for unlabelled outputs ``f`` that have too many of one sign.
+def bias_shift(setting: Any, f: Array, f_svm: Array, share: float) -> float:
+    """Return the change of bias that ``class_shares`` asks for, given the unlabelled outputs ``f``.
 
     A balance constraint holds only the mean of ``f``, which skewed outputs can meet with most rows
-    on one side. A share of positives clearly beyond both the expected ``share`` and the supervised
-    SVM's is moved towards the nearer of the two, by a change of at most ``limit``.
+    on one side. A stated ``share`` of positives is met exactly. With ``"auto"``, a share clearly
+    beyond both the expected one and the supervised SVM's moves towards the nearer of the two.
     """
+    if not isinstance(setting, str):
+        return shift_to_share(f, share)
     found = np.mean(f > 0)
     plausible = np.clip(found, *np.sort([share, float(np.mean(f_svm > 0))]))
-    if abs(found - plausible) <= 1 / np.sqrt(len(f)):  # two standard errors of a share, at most
+    by_chance = 1 / np.sqrt(len(f))  # two standard errors of a share, at most
+    if setting == "labeled" or abs(found - plausible) <= by_chance:
         return 0.0
-    return float(np.clip(shift_to_share(f, plausible), -limit, limit))
+    return float(np.clip(shift_to_share(f, plausible), -_LARGEST_SHIFT, _LARGEST_SHIFT))

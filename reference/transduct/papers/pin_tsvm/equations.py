@@ -42,9 +42,9 @@ def truncated_pinball(tau: float, s: float) -> Loss:
     return Loss(p=1 + tau, q=tau, t=1 + s, r=tau * s)
 
 
-def ramp(s: float) -> Loss:
-    r"""Return the ramp loss :math:`R_s(z) = H_1(z) - H_s(z)`, for :math:`s < 1`."""
-    return Loss(p=1.0, q=1.0, t=s, r=0.0)
+def ramp(t: float) -> Loss:
+    r"""Return the ramp loss :math:`H_1(z) - H_t(z)`, which is flat for margins below ``t``."""
+    return Loss(p=1.0, q=1.0, t=t, r=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Problem:
     unlabeled : ndarray of shape (u,)
         The unlabelled rows.
     balance : float
-        What equation (4) asks of the mean of f over those rows.
+        What the balance constraint, equation (4), asks of the mean of f over those rows.
     """
 
     rows: Array
@@ -100,39 +100,32 @@ class KernelSum(NamedTuple):
 
     @property
     def squared_norm(self) -> float:
-        return float(self.c @ (self.f - self.b))
-
-
-#: The paper's :math:`\theta = (w, b)`, in either form.
-Theta = Plane | KernelSum
+        return float(self.c @ (self.f - self.b))  # c'Kc
 
 
 def pose(
-    signs: Array,
-    C: float,
-    C_star: float,
-    labeled: Loss,
-    unlabeled: Loss,
-    share: float | None = None,
+    signs: Array, C: float, C_star: float, labeled_loss: Loss, unlabeled_loss: Loss, share: float
 ) -> Problem:
     """List the samples: each unlabelled row (sign 0) enters once as +1 and once as -1.
 
-    The ``share`` of positives among the unlabelled rows is by default that among the labelled ones.
+    ``share`` is the expected share of positives among the unlabelled rows. The paper takes their
+    share among the labelled rows, so that the balance is the mean label.
     """
-    positive, negative, unknown = (np.flatnonzero(signs == sign) for sign in (1, -1, 0))
-    blocks = [positive, negative, unknown, unknown]
+    positive, negative, unlabeled = (np.flatnonzero(signs == sign) for sign in (1, -1, 0))
+    blocks = [positive, negative, unlabeled, unlabeled]
     sizes = [len(block) for block in blocks]
+    losses = np.repeat([labeled_loss, labeled_loss, unlabeled_loss, unlabeled_loss], sizes, axis=0)
     return Problem(
         rows=np.concatenate(blocks),
         y=np.repeat([1.0, -1.0, 1.0, -1.0], sizes),
         C=np.repeat(np.array([C, C, C_star, C_star], dtype=float), sizes),
-        loss=Loss(*np.repeat(np.transpose([labeled, labeled, unlabeled, unlabeled]), sizes, 1)),
-        unlabeled=unknown,
-        balance=float(signs[signs != 0].mean()) if share is None else 2 * share - 1,
+        loss=Loss(*losses.T.copy()),
+        unlabeled=unlabeled,
+        balance=2 * share - 1,
     )
 
 
-def objective(problem: Problem, theta: Theta) -> float:
+def objective(problem: Problem, theta: Plane | KernelSum) -> float:
     r"""Return the objective, equation (7).
 
     .. math:: J = \tfrac12\|w\|^2 + \sum_i C_i\, \text{loss}_i(z_i)
@@ -148,7 +141,7 @@ def tangent(problem: Problem, f: Array) -> Array:
     return problem.loss.q * problem.C * (problem.margins(f) < problem.loss.t)
 
 
-def convex_bound(problem: Problem, beta: Array, theta: Theta) -> float:
+def convex_bound(problem: Problem, beta: Array, theta: Plane | KernelSum) -> float:
     r"""Return what a round minimises, equation (13). Up to a constant it lies above :math:`J`.
 
     .. math:: \tfrac12\|w\|^2 + \sum_i p_i C_i H_1(z_i) + \sum_i \beta_i z_i
@@ -164,8 +157,9 @@ def dual_problem(problem: Problem, beta: Array) -> tuple[Array, Array, Array]:
     .. math:: \max_a \zeta^\top a - \tfrac12 a^\top G a, \quad \mathbf 1^\top a = 0, \quad
               -\beta_i \le y_i a_i \le p_i C_i - \beta_i
 
-    Besides a variable for each sample there is :math:`a_0`, the multiplier of the balance
-    constraint. It is free, unless there are no unlabelled rows: then it is held at 0.
+    Each sample has a variable, with :math:`\zeta_i = y_i`. Before them comes :math:`a_0`, the
+    multiplier of the balance constraint, whose :math:`\zeta_0` is the balance. It is free, unless
+    there are no unlabelled rows: then it is held at 0. :func:`sample_kernel` gives G.
     """
     y, low, high = problem.y, -beta, problem.loss.p * problem.C - beta
     limit = np.inf if len(problem.unlabeled) else 0.0

@@ -1,4 +1,9 @@
-"""Algorithms 1 to 4 of Singla, Ghosh and Shukla (2021)."""
+"""Algorithms 1 to 4 of Singla, Ghosh and Shukla (2021).
+
+Algorithm 1 is the concave-convex procedure (CCCP), which minimises a convex bound on the objective
+in each round. The other three say how: Algorithm 2 by stochastic gradient descent (SGD) on the
+primal, Algorithm 3 through the dual with the linear kernel, and Algorithm 4 with any kernel.
+"""
 
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
@@ -9,9 +14,8 @@ from sklearn.utils import check_random_state
 from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import Classifier, fitting
-from transduct.blocks.distances import squared_distances
-from transduct.blocks.kernels import Kernel, make_kernel
-from transduct.blocks.shares import class_shares, corrective_shift, shift_to_share
+from transduct.blocks.kernels import Kernel, least_gamma, make_kernel
+from transduct.blocks.shares import bias_shift, expected_shares
 from transduct.inputs import TrainingSet
 from transduct.papers.pin_tsvm import equations as eq
 from transduct.papers.pin_tsvm import fast
@@ -22,7 +26,7 @@ from transduct.scale.memory import dense
 #: The last round may lower the objective by this share of it without a warning.
 _STILL_FALLING = 0.01
 
-#: A route keeps to one form of the classifier.
+#: The paper's theta = (w, b). A route keeps to one of its two forms.
 Theta = TypeVar("Theta", eq.Plane, eq.KernelSum)
 
 
@@ -45,13 +49,13 @@ class Route(Protocol[Theta]):
 class Result(NamedTuple):
     """The last classifier, the objective after each round, and whether the rounds have settled."""
 
-    theta: eq.Theta
+    theta: eq.Plane | eq.KernelSum
     history: list[float]
     settled: bool
 
 
 def algorithm_1(route: Route[Theta], problem: eq.Problem, theta: Theta, T: int) -> Result:
-    """Run at most ``T`` rounds of the concave-convex procedure (CCCP), from the SVM ``theta``.
+    """Run at most ``T`` rounds of CCCP, from the SVM ``theta``.
 
     The comments give the lines of Algorithm 3, which spells the procedure out. Its line 2, which
     trains the SVM, is ``route.train_svm(problem)``.
@@ -102,25 +106,25 @@ class ConcaveConvexSVM(Classifier):
         In the primal, ``coef_init`` and ``intercept_init`` (shaped like ``coef_`` and
         ``intercept_``) can take the place of that SVM.
         """
-        data = self._read(X, y, sample_domain)
+        data = self._read(X, y, sample_domain)  # data.y counts the classes from 0
         kernel = self._make_kernel(data)
         route = self._route(kernel, data)
         l, u = data.labeled.sum(), (~data.labeled).sum()
         self.C_star_ = self._auto_C_star(l, u) if self.C_star == "auto" else self.C_star
-        self.class_shares_ = self._class_shares(data, kernel)
+        self.class_shares_ = expected_shares(self.class_shares, kernel, data.X, data.y)
 
         # Two classes make one problem. More make one for each class, against the rest.
         positives = range(data.n_classes) if data.n_classes > 2 else [1]
         starts = self._given_starts(data.X, len(positives), coef_init, intercept_init)
         results = []
-        for positive, given in zip(positives, starts, strict=True):
+        for positive, given_start in zip(positives, starts, strict=True):
             signs = np.where(data.labeled, np.where(data.y == positive, 1, -1), 0)
             share = self.class_shares_[positive]
             problem = eq.pose(signs, self.C, self.C_star_, *self._losses(), share)
-            start = given or route.train_svm(problem)
-            theta, history, settled = self._improve(route, problem, start)
-            if u and data.n_classes == 2 and not given:
-                shift = self._bias_shift(theta.f[signs == 0], start.f[signs == 0], share)
+            svm = given_start or route.train_svm(problem)
+            theta, history, settled = self._improve(route, problem, svm)
+            if u and data.n_classes == 2 and not given_start:  # as printed, this shift is 0
+                shift = bias_shift(self.class_shares, theta.f[signs == 0], svm.f[signs == 0], share)
                 theta = theta._replace(b=theta.b + shift, f=theta.f + shift)
             results.append(Result(theta, history, settled))
 
@@ -130,6 +134,7 @@ class ConcaveConvexSVM(Classifier):
         return self._finish(data, np.column_stack([result.theta.f for result in results]))
 
     def _improve(self, route: Route[Theta], problem: eq.Problem, svm: Theta) -> Result:
+        """Bring in the unlabelled rows. The baselines replace this step or add to it."""
         return algorithm_1(route, problem, svm, self.max_iter)
 
     def _route(self, kernel: Kernel, data: TrainingSet) -> Route[Any]:
@@ -145,6 +150,8 @@ class ConcaveConvexSVM(Classifier):
         if self.solver == "literal":
             return LiteralPrimalRoute(dense(data.X), schedule)
         return fast.FastPrimalRoute(data.X, data.labeled, self.C, schedule)
+
+    # The paper's algorithm ends here. The rest fills in defaults, and stores the result.
 
     def _auto_C_star(self, l: int, u: int) -> float:
         return self.C * l / max(l, u)
@@ -166,31 +173,6 @@ class ConcaveConvexSVM(Classifier):
             return Kernel("rbf", max(kernel.gamma, least))
         return kernel
 
-    def _class_shares(self, data: TrainingSet, kernel: Kernel) -> Array:
-        """Return the share that each class is taken to have among the unlabelled rows."""
-        if not isinstance(self.class_shares, str):
-            stated = np.array(self.class_shares, dtype=float)
-            shares = stated if stated.ndim else np.array([1 - stated, stated])
-            if len(shares) != data.n_classes:
-                raise ValueError(
-                    f"class_shares must list a share for each of the {data.n_classes} classes, in "
-                    "sorted order. One number, the share of the second class, serves for two."
-                )
-            return shares / shares.sum()
-        if self.class_shares == "auto":
-            return class_shares(kernel, data.X, data.y)
-        return np.bincount(data.y[data.labeled]) / data.labeled.sum()
-
-    def _bias_shift(self, f: Array, f_svm: Array, share: float) -> float:
-        """Return what to add to the bias of two classes, given the unlabelled rows' outputs."""
-        if not isinstance(self.class_shares, str):
-            return shift_to_share(f, share)
-        if (
-            self.class_shares == "auto"
-        ):  # the ramp loss is indifferent to rows this near the boundary
-            return corrective_shift(f, f_svm, share, limit=-eq.RAMP_POINT)
-        return 0.0
-
     def _given_starts(self, X: Matrix, k: int, coef: Any, intercept: Any) -> list[eq.Plane | None]:
         if coef is None:
             return [None] * k
@@ -211,6 +193,7 @@ class ConcaveConvexSVM(Classifier):
 
     def _keep_history(self, histories: list[list[float]], settled: bool) -> None:
         self.n_iter_, self.converged_ = max(map(len, histories)), settled
+        # A class that settled early keeps its last objective through the later rounds.
         J = np.sum([np.pad(h, (0, self.n_iter_ - len(h)), mode="edge") for h in histories], axis=0)
         self.objective_history_, self.objective_ = J, float(J[-1])
         if not settled:
@@ -220,28 +203,14 @@ class ConcaveConvexSVM(Classifier):
         J = self.objective_history_
         fall = J[-2] / J[-1] - 1 if self.n_iter_ > 1 else np.inf
         if fall > _STILL_FALLING:
-            gap = f", which lowered the objective by {fall:.1%}" if self.n_iter_ > 1 else ""
+            detail = f", which lowered the objective by {fall:.1%}" if self.n_iter_ > 1 else ""
             warn(
-                f"CCCP had not settled after round {self.max_iter}{gap}. Raise max_iter.",
+                f"CCCP had not settled after round {self.max_iter}{detail}. Raise max_iter.",
                 ConvergenceWarning,
             )
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         return X @ self.coef_.T + self.intercept_ if hasattr(self, "coef_") else self._expansion(X)
-
-
-def least_gamma(X: Matrix, y: Array) -> float:
-    """Return the gamma of the widest kernel that suits labelled rows ``X`` of the classes ``y``.
-
-    To cut a class from all those around it, the kernel must be no wider than the distance to a
-    neighbouring class. Two classes need only a plane between them, so twice that width will do.
-    """
-    members = y[:, None] == np.arange(y.max() + 1)
-    means = (X.T @ (members / members.sum(axis=0))).T
-    within = squared_distances(X, means)[members].mean()
-    between = np.sort(squared_distances(means), axis=1)[:, 1]
-    squared_width = float(within + np.median(between)) * (4 if len(means) == 2 else 1)
-    return 1 / squared_width if squared_width else 0.0
 
 
 class PinTSVM(ConcaveConvexSVM):

@@ -22,7 +22,7 @@ class LiteralRoute:
     n_updates = 0
 
     def __init__(self, kernel: Kernel, X: Matrix, labeled: Array, tol: float) -> None:
-        m = len(labeled) + np.sum(~labeled)
+        m = len(labeled) + np.sum(~labeled)  # an unlabelled row gives two samples
         require_memory(7 * m * m, f"quadprog on {m:,} variables", 'Use solver="auto".')
         self.K, self.tol = kernel(X), tol
 
@@ -35,7 +35,7 @@ class LiteralRoute:
         return eq.KernelSum(c, b, self.K @ c + b)
 
     def minimize_bound(self, problem: eq.Problem, beta: Array, theta: eq.KernelSum) -> eq.KernelSum:
-        """Call ``quadprog`` on problem (25)."""
+        """Call ``quadprog`` on problem (25). It minimises, so the objective changes sign."""
         from transduct.matlab.optim import quadprog
 
         G = eq.sample_kernel(problem, self.K)
@@ -51,7 +51,10 @@ class LiteralRoute:
 
 
 class Schedule(NamedTuple):
-    """The estimator's settings for SGD. A ``learning_rate`` of ``None`` follows the data."""
+    """The estimator's settings for SGD. A ``learning_rate`` of ``None`` follows the data.
+
+    An *epoch* is one pass over the samples, in an order that is drawn from ``stream``.
+    """
 
     learning_rate: float | None
     max_epochs: int
@@ -83,6 +86,9 @@ def sgd_epoch(
     balance: float,
 ) -> float:
     """Take a step of length ``eta`` for each sample. Change ``w`` in place, and return the new b.
+
+    A step goes down the bound (13), as if all m samples were like this one. Its hinge has the
+    ``cost`` p C, so the bound's gradient is then ``w - g x`` for w, and ``-g`` for b.
 
     Given the ``mean`` unlabelled row, each step ends with a projection onto equation (4), which is
     the plane ``mean @ w + b = balance``.
