@@ -12,7 +12,13 @@ MATLAB_FILES = (
 
 
 def listing(name: str) -> Any:
-    """Return one of the MATLAB files, such as ``"pin_tsvm.m"``, for a notebook to show."""
+    """Return one of the MATLAB files, such as ``"pin_tsvm.m"``, for a notebook to show.
+
+    Parameters
+    ----------
+    name : str
+        The path of the file within ``MATLAB_FILES``.
+    """
     from IPython.display import Markdown
 
     return Markdown(f"```matlab\n{(MATLAB_FILES / name).read_text(encoding='utf-8')}```")

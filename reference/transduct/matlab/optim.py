@@ -135,6 +135,13 @@ def optimset(*pairs: Any, **named: Any) -> dict[str, Any]:
     ``MaxIterations`` (``MaxIter``) limits the steps. The smaller of ``OptimalityTolerance``
     (``TolFun``) and ``ConstraintTolerance`` (``TolCon``) is the tolerance. ``Algorithm``,
     ``Display`` and the like are accepted and change nothing. Earlier options may come first.
+
+    Parameters
+    ----------
+    *pairs
+        Names and values in turn.
+    **named
+        The same, as keywords.
     """
     earlier: Mapping[str, Any] = {}
     if pairs and isinstance(pairs[0], Mapping):
@@ -151,7 +158,17 @@ def optimset(*pairs: Any, **named: Any) -> dict[str, Any]:
 
 
 def optimoptions(solver: str | Mapping[str, Any], *pairs: Any, **named: Any) -> dict[str, Any]:
-    """Collect the options of :func:`optimset`, as ``optimoptions('quadprog', ...)`` does."""
+    """Collect the options of :func:`optimset`, as ``optimoptions('quadprog', ...)`` does.
+
+    Parameters
+    ----------
+    solver : "quadprog" or dict
+        The solver's name, or earlier options to change.
+    *pairs
+        Names and values in turn.
+    **named
+        The same, as keywords.
+    """
     return optimset(solver, *pairs, **named)
 
 

@@ -38,5 +38,11 @@ def zscore(X: Any, flag: Any = 0, dim: int | str | None = None) -> Array:
 
 
 def normr(X: Any) -> Matrix:
-    """Scale each row to length 1. A flat vector is one row, and a zero row stays zero."""
+    """Scale each row to length 1. A flat vector is one row, and a zero row stays zero.
+
+    Parameters
+    ----------
+    X : array or sparse matrix
+        The rows.
+    """
     return normalize(np.reshape(X, (1, -1)))[0] if np.ndim(X) == 1 else normalize(X)

@@ -44,6 +44,13 @@ def sdpvar(n: int, m: int | None = None, kind: str | None = None) -> Any:
 
     A square one is symmetric unless ``kind`` is ``"full"``, and YALMIP's ``C >= 0`` is then
     written ``C >> 0``. ``sdpvar(n, 1)`` and ``sdpvar(1, n)`` are flat, as NumPy's vectors are.
+
+    Parameters
+    ----------
+    n, m : int
+        The numbers of rows and columns. By default ``m`` is ``n``.
+    kind : {"symmetric", "full"}, optional
+        Whether a square variable equals its transpose.
     """
     import cvxpy as cp
 
@@ -58,12 +65,24 @@ def sdpvar(n: int, m: int | None = None, kind: str | None = None) -> Any:
 
 
 def trace(M: Any) -> Any:
-    """Add up the diagonal of a matrix of numbers or of variables."""
+    """Add up the diagonal of a matrix of numbers or of variables.
+
+    Parameters
+    ----------
+    M : square array or expression
+        The matrix.
+    """
     return np.trace(M) if isinstance(M, list) else M.trace()
 
 
 def value(expression: Any) -> Any:
-    """Return an expression's value after :func:`optimize`, or NaN if it has none."""
+    """Return an expression's value after :func:`optimize`, or NaN if it has none.
+
+    Parameters
+    ----------
+    expression : expression
+        A variable, or anything computed from variables.
+    """
     return _numbers(getattr(expression, "value", expression), np.shape(expression))
 
 
@@ -72,6 +91,11 @@ def dual(constraint: Any) -> Any:
 
     That of an inequality is nonnegative, and that of ``C >> 0`` is positive semidefinite. That of
     ``left == right`` multiplies ``left - right`` in the Lagrangian.
+
+    Parameters
+    ----------
+    constraint : constraint
+        One of those that were passed to :func:`optimize`.
     """
     return _numbers(constraint.dual_value, constraint.shape)
 
@@ -87,6 +111,13 @@ def sdpsettings(*pairs: Any, **named: Any) -> dict[str, Any]:
     The solver is always SCS, whichever ``'solver'`` names. ``'scs.NAME'`` sets any of its options,
     and another solver's ``eps`` or ``maxiter`` is not passed on, since its steps are not SCS's.
     Earlier settings may come first.
+
+    Parameters
+    ----------
+    *pairs
+        Names and values in turn.
+    **named
+        The same, as keywords.
     """
     settings: dict[str, Any] = {}
     if pairs and isinstance(pairs[0], Mapping):
