@@ -264,4 +264,5 @@ def test_the_chapters_translations_give_octaves_numbers(octave, script):
     names = {name: getattr(matlab, name) for name in matlab.__all__}
     names |= {"np": np, "cp": cp, "cdist": cdist, "wine": WINE}
     exec(cell[1], names)
-    assert_allclose(names["result"], octave["examples"][script], rtol=1e-5, atol=2e-5)
+    result = names[re.findall(r"^(\w+) = \[", cell[1], re.MULTILINE)[-1]]
+    assert_allclose(result, octave["examples"][script], rtol=1e-5, atol=2e-5)

@@ -29,7 +29,7 @@ M = [1 2 4; 3 9 4];
 out.zscore = struct('row', zscore([1 2 3]), 'rows', zscore(M, 0, 2), 'columns', zscore(M, 1, 1), ...
                     'empty_flag', zscore(M, [], 2), 'one_row', zscore([1 2 3], 0, 1));
 
-for script = {'grid_search', 'svm_dual', 'kernel_learning_sedumi'}
-    eval(script{1});
-    out.examples.(script{1}) = result;
-end
+grid_search;
+svm_dual;
+kernel_learning_sedumi;
+out.examples = struct('grid_search', searched, 'svm_dual', solved, 'kernel_learning_sedumi', learned);

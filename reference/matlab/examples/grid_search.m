@@ -16,4 +16,4 @@ end
 K = exp(-g * D);
 model = svmtrain(y(train), [(1:89)', K(train, train)], sprintf('-t 4 -q -c %g', c));
 [label, acc, dec] = svmpredict(y(test), [(1:89)', K(test, train)], model, '-q');
-result = [best, c, g, model.totalSV, acc(1)]
+searched = [best, c, g, model.totalSV, acc(1)]

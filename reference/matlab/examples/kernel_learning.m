@@ -11,4 +11,4 @@ v = 1 + nu - delta + b * y;
 M = [(y * y') .* K, v; v', t - 2 * C * sum(delta)];
 F = [M >= 0, trace(K) == n, mu >= 0, nu >= 0, delta >= 0];
 sol = optimize(F, t, sdpsettings('solver', 'sedumi', 'verbose', 0));
-result = [value(t), value(mu)', dual(F(2))]
+learned = [value(t), value(mu)', dual(F(2))]

@@ -24,4 +24,4 @@ traces = [cellfun(@trace, kernels), zeros(1, 2 * n + 2)];
 At = [traces; -eye(2 * n + 3, 2 * n + 5); -M];
 c = [n; zeros(2 * n + 3, 1); block(O, ones(n, 1), 0)];
 [duals, z] = solve_sdp(At', [zeros(2 * n + 4, 1); -1], c, struct('l', 2 * n + 4, 's', n + 1));
-result = [z(end), z(1:3)', duals(1)]
+learned = [z(end), z(1:3)', duals(1)]

@@ -8,4 +8,4 @@ options = optimset('Display', 'off', 'MaxIter', 1000);
     zeros(n, 1), C * ones(n, 1), zeros(n, 1), options);
 w = X' * (alpha .* y);
 b = lambda.eqlin;
-result = [flag, fval, norm(w), b, sum(alpha > 1e-5), mean(sign(X * w + b) == y)]
+solved = [flag, fval, norm(w), b, sum(alpha > 1e-5), mean(sign(X * w + b) == y)]
