@@ -203,9 +203,10 @@ def test_options_overrule_the_choice_of_columns(save):
         read("a.csv", drop=["door"])
 
 
-def test_numbers_among_mostly_words_are_not_turned_into_categories(save):
-    rows = [[i / 2 if i < 12 else "pending", "ab"[i % 2]] for i in range(30)]
-    with pytest.raises(ValueError, match="'pending'"):
+@pytest.mark.parametrize("word", ["pending", "({}.5)", "{}.5-"])
+def test_numbers_among_mostly_words_are_not_turned_into_categories(save, word):
+    rows = [[i / 2 if i < 12 else word.format(i), "ab"[i % 2]] for i in range(30)]
+    with pytest.raises(ValueError, match=re.escape(repr(word.format(12)))):
         read(save("a.csv", [["x", "kind"], *rows]))
 
 

@@ -209,11 +209,12 @@ def _is_text(parts: Sequence[_Column]) -> bool:
     if not words and len(units) < 2:
         return False
     values = np.concatenate([part.reading.values for part in parts])
-    values = values[~np.isnan(values)]
+    values = values[np.isfinite(values)]
     distinct = len(np.unique(values))
     if len(units) > 1 and "" not in units and (distinct <= 10 or len(units) > 5):
         return True  # 1st, 2nd and 3rd, or seats such as 12C
-    return len(words) > len(values) and distinct <= max(len(set(words)), 5)
+    could_be_codes = distinct <= len(set(words)) and not (values % 1).any()
+    return len(words) > len(values) and (distinct <= 5 or could_be_codes)
 
 
 def _is_codes(parts: Sequence[_Column]) -> bool:
