@@ -1,6 +1,7 @@
 """``transduct compare`` measures what it says, and admits what it cannot measure."""
 
 import base64
+import shlex
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,8 +9,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from scipy.stats import binomtest
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.semi_supervised import LabelSpreading
 
 from transduct.baselines import NearestNeighbor
 from transduct.experiments.comparison import as_text, compare
@@ -99,6 +102,51 @@ def test_a_method_that_cannot_run_is_reported(monkeypatch):
     comparison = compare(two_files(hidden=0)[0], ["NearestNeighbor"])
     assert [estimate.method for estimate in comparison.estimates] == ["SVM"]
     assert "NearestNeighbor could not run: It needs 99 GB." in as_text(comparison)
+
+
+def test_weights_that_are_worth_a_few_rows_give_no_figure():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 2))
+    np.savez("a.npz", Xs=x, Ys=x[:, 0] > 0, Xt=rng.normal(size=(100, 2)) + 5)
+    comparison = compare(read_problem("a.npz"), ["SVM"], n_folds=2)
+    assert np.isnan(comparison.estimates[0].accuracy).all()
+    assert "No accuracy is given" in as_text(comparison)
+    assert "nan" not in as_text(comparison)
+
+
+def test_models_that_give_one_answer_are_not_recommended():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    np.savez("a.npz", X=X, y=np.arange(200) < 12)
+    comparison = compare(read_problem("a.npz"), ["SVM"])
+    assert comparison.commonest.accuracy.value == pytest.approx(0.94)
+    assert as_text(comparison).startswith("No method clearly beats always answering")
+    assert "Trust: good" not in as_text(comparison)
+
+
+def test_a_class_that_may_be_a_mark_heads_the_report(run, clusters):
+    X, y, labeled = clusters
+    np.savez("a.npz", X=X, y=np.where(labeled, y, -1))
+    assert "--unlabeled -1" in " ".join(run("compare a.npz --method SVM").split()[:20])
+
+
+@pytest.mark.parametrize("hidden", [0, 60, 80])
+def test_a_scikit_learn_classifier_is_judged_as_its_twin_of_ours_is(hidden):
+    methods = [NearestNeighbor(), KNeighborsClassifier(1), LabelSpreading(), LogisticRegression()]
+    _, ours, theirs, *others = compare(two_files(hidden)[0], methods, n_folds=2).estimates
+    assert (theirs.accuracy, theirs.circular) == (ours.accuracy, ours.circular)
+    assert theirs.answers.tolist() == ours.answers.tolist()
+    assert [other.method for other in others] == ["LabelSpreading", "LogisticRegression"]
+
+
+@pytest.mark.parametrize("method", ["RandomForest", "my_methods:make"])
+def test_the_recommended_command_runs(run, save, method):
+    save("my_methods.py", "import sklearn.neighbors as n\nmake = n.KNeighborsClassifier(1)\n")
+    X, y = checkerboard(340)
+    np.savez("a b.npz", X=X, y=np.where(np.arange(340) < 300, y + 1, -1))
+    printed = run(f"compare --unlabeled -1 --folds 2 --method {method}", "a b.npz")
+    assert printed.startswith(f"Use {method}.")
+    run("label", *shlex.split(printed.split("\n\n")[1])[2:])
+    assert np.mean(np.load("a b_labelled.npz")["y"][300:] == y[300:] + 1) > 0.7
 
 
 class Page(HTMLParser):

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from transduct.cli import _reading
+from transduct.cli._estimators import load_estimator
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="an estimator to compare with SVM, in place of the usual ones; repeatable",
+        help="an estimator to compare with SVM in place of the usual ones, by its name or as "
+        "my_module:MyMethod; repeatable",
     )
     parser.add_argument(
         "--folds",
@@ -34,8 +36,8 @@ def run(arguments: Namespace) -> None:
 
     if arguments.out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page, so end {arguments.out} in .html.")
-    problem = _reading.read(arguments)
-    comparison = compare(problem, arguments.method, arguments.folds)
+    methods = {name: load_estimator(name) if ":" in name else name for name in arguments.method}
+    comparison = compare(_reading.read(arguments), methods, arguments.folds)
     with whole_file(arguments.out) as draft:
         draft.write_text(as_html(comparison), encoding="utf-8", errors="xmlcharrefreplace")
     print(as_text(comparison), f"Report: {arguments.out}", sep="\n\n")

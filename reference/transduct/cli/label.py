@@ -5,6 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING, Any
 
 from transduct.cli import _reading
+from transduct.cli._estimators import load_estimator
 
 if TYPE_CHECKING:
     from transduct.files.problem import Problem
@@ -16,7 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--method",
         default="AutoClassifier",
         metavar="NAME",
-        help="any estimator of the package, such as SVM or JTELM (default: %(default)s)",
+        help="an estimator of the package, such as SVM or JTELM, RandomForest, or your own as "
+        "my_module:MyMethod (default: %(default)s)",
     )
     parser.add_argument(
         "--set",
@@ -40,17 +42,18 @@ def _parameter(setting: str) -> tuple[str, Any]:
 
 
 def run(arguments: Namespace) -> None:
+    from transduct.experiments.adapter import as_method
     from transduct.files.formats import choose_writer
     from transduct.files.methods import (
         confidence,
         explanation,
         features_for,
-        make_method,
         warnings_as_notes,
     )
     from transduct.files.problem import count_classes
 
-    model = make_method(arguments.method, dict(arguments.set))
+    method = load_estimator(arguments.method) if ":" in arguments.method else arguments.method
+    name, model = as_method(method, dict(arguments.set))
     problem = _reading.read(arguments)
     choose_writer(problem.last, arguments.out)
     if not len(problem.wanted):
@@ -66,7 +69,7 @@ def run(arguments: Namespace) -> None:
 
     if problem.scaling and X is problem.X_scaled:
         print(f"The number columns were {problem.scaling}.")
-    print(f"Method: {type(model).__name__}.", explanation(model))
+    print(f"Method: {name}.", explanation(model))
     if model.approximation_:
         print(f"Approximated: {model.approximation_}")
     for note in [*warned, *written]:

@@ -16,6 +16,9 @@ from transduct.selection.validation import CircularScorer, ImportanceWeightedSco
 
 #: Fewer target labels than this say less about the target than the source does.
 FEWEST_TARGET_LABELS = 10
+#: Weighted source rows give no figure if they are worth fewer equal rows than this, or if their
+#: mean weight, which estimates the share of the target that the source covers, is under this.
+_FEWEST_EFFECTIVE_ROWS, _LEAST_COVERAGE = 30, 0.5
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Trial:
 
     #: Whether the tested rows come from the domain that is to be labelled.
     direct = True
+    #: Whether they are enough like that domain to give an accuracy.
+    informative = True
     tested: Array
 
     def __init__(self, problem: Problem) -> None:
@@ -113,6 +118,10 @@ class WeightedSource(Trial):
         self.tested = np.concatenate(self.folds)
         scorer = ImportanceWeightedScorer(problem.X_scaled, self.y, self.domain, unlabeled=None)
         self._weights = scorer.weights(problem.X_scaled[self.tested])
+        self.informative = (
+            effective_size(self._weights) >= _FEWEST_EFFECTIVE_ROWS
+            and self._weights.mean() >= _LEAST_COVERAGE
+        )
 
     @property
     def weights(self) -> Array:
@@ -131,16 +140,21 @@ class WeightedSource(Trial):
         return Outcome(np.concatenate(found), self._answers(model), circular)
 
     def explain(self) -> list[str]:
-        return [
-            f"The target has fewer than {FEWEST_TARGET_LABELS} labels to test on, so nothing here "
-            "measures accuracy on it. A few dozen labelled target rows would tell you more than "
-            "all these figures.",
+        weighting = (
             f"The accuracy is on {len(self.tested):,} held-out source rows, weighted towards those "
             f"that look like the target's. They are worth {effective_size(self.weights):,.0f} "
             "equal rows. It holds for the target only if the domains overlap and a row has the "
             "same class in both. Otherwise it is usually too high, and its interval does not "
-            "show that.",
-            "The circular score is the accuracy on those source rows of a copy that learnt only "
+            "show that."
+        )
+        if not self.informative:
+            weighting = "No accuracy is given, since too few source rows look like the target's."
+        return [
+            f"The target has fewer than {FEWEST_TARGET_LABELS} labels to test on, so nothing here "
+            "measures accuracy on it. A few dozen labelled target rows would tell you more than "
+            "all these figures.",
+            weighting,
+            "The circular score is the accuracy on held-out source rows of a copy that learnt only "
             "from the method's labels for the target. A low score is a warning, but a high one "
             "proves nothing.",
         ]
