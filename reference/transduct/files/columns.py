@@ -17,6 +17,9 @@ from transduct.files.numerals import MISSING, Reading, read_limit, read_numbers
 from transduct.files.options import Options
 from transduct.files.spellings import case_may_count, group_spellings, show_joined
 
+#: A text column may have this many distinct numbers among its values, such as 1, 2 and "more".
+_FEW_NUMBERS = 5
+
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z]I[Dd]$")
 _SERIAL_NAME = re.compile(
     r"(^|\W)(no|nr|num|number|code|key|idx)\.?$|^(index|row|sample|subject|patient|case|record)$"
@@ -81,7 +84,7 @@ def read_columns(tables: Sequence[Table], options: Options) -> tuple[pd.DataFram
         values, joined = [], ""
         if is_text:
             values, joined = _categories(parts, missing, options, exact=key in categorical)
-        if not forced and (why := _useless(first, values)):
+        if not forced and (why := _why_left_out(first, values)):
             left_out[why].append(name)
         elif len(set(values)) == 1:
             left_out["constant"].append(name)
@@ -179,7 +182,7 @@ def _decimal_mark(table: Table, columns: list[_Column], options: Options) -> str
     return "."
 
 
-def _useless(column: _Column, categories: list[str]) -> str | None:
+def _why_left_out(column: _Column, categories: list[str]) -> str | None:
     """Say why a column is left out, if it is. ``categories`` is empty for a number column."""
     table, name, values = column.table, tidy(column.name), column.reading.values
     if not name or re.fullmatch(r"Unnamed: \d+", name):  # the index that pandas writes
@@ -194,14 +197,14 @@ def _useless(column: _Column, categories: list[str]) -> str | None:
     if _ID_NAME.search(name) and (categories or not (values % 1).any()):
         return "identifiers"
     if categories:
-        return None if column.declared == "nominal" else _no_category(categories)
+        return None if column.declared == "nominal" else _why_not_categories(categories)
     if _DATE_NAME.search(name_key(name)):
         return "dates or times"
     return "identifiers" if _is_serial(values, name) else None
 
 
 def _is_text(parts: Sequence[_Column]) -> bool:
-    """Say whether words are the column's rule. Otherwise they are strays among numbers."""
+    """Say whether a column holds text, and not numbers with some stray words among them."""
     if parts[0].declared:
         return parts[0].declared == "nominal"
     words = [part.cells[i] for part in parts for i in part.reading.words]
@@ -214,7 +217,7 @@ def _is_text(parts: Sequence[_Column]) -> bool:
     if len(units) > 1 and "" not in units and (distinct <= 10 or len(units) > 5):
         return True  # 1st, 2nd and 3rd, or seats such as 12C
     could_be_codes = distinct <= len(set(words)) and not (values % 1).any()
-    return len(words) > len(values) and (distinct <= 5 or could_be_codes)
+    return len(words) > len(values) and (distinct <= _FEW_NUMBERS or could_be_codes)
 
 
 def _is_codes(parts: Sequence[_Column]) -> bool:
@@ -227,7 +230,7 @@ def _is_codes(parts: Sequence[_Column]) -> bool:
     return any(map(_PADDED.fullmatch, cells))
 
 
-def _no_category(values: list[str]) -> str | None:
+def _why_not_categories(values: list[str]) -> str | None:
     """Say why a text column holds no categories, if so."""
     given = list(filter(None, values))
     distinct = set(given)

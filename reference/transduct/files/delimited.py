@@ -29,7 +29,7 @@ _STARTS_WITH_NUMBERS = re.compile(r"\s*([-+]?[\d.]+ +){2}[-+]?\d*\.\d+")
 
 @dataclass(frozen=True)
 class Dialect:
-    """A file's habits. ``start`` is its byte-order mark and Excel's ``sep=`` line, if any."""
+    """How a file is written. ``start`` is its byte-order mark and Excel's ``sep=`` line, if any."""
 
     delimiter: str
     line_end: str = "\r\n"
@@ -79,7 +79,7 @@ def _is_spaced(between_tabs: list[list[Cell]], widths: dict[str, float]) -> bool
 def _parse(
     path: Path, content: str, delimiter: str, trial: bool = False
 ) -> tuple[list[list[Cell]], list[int]]:
-    """Return the rows, and the line on which each starts. A trial reads the top and forgives."""
+    """Return the rows and their first lines. A ``trial`` reads only the top, and ignores errors."""
     reader = csv.reader(
         io.StringIO(content[: 2**22] if trial else content, newline=""),
         delimiter=delimiter,

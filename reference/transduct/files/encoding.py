@@ -10,6 +10,8 @@ from transduct.scale.memory import dense
 
 #: Numbers of which a smaller share is not zero are counts or indicators, and stay sparse.
 _SPARSE_SHARE = 0.25
+#: Sparse columns are rescaled only if one's largest value is this many times the usual one.
+_UNUSUAL_SIZE = 10
 #: A column of categories gives at most this many features, for its most frequent values.
 _MOST_CATEGORIES = 100
 
@@ -82,7 +84,7 @@ def _scale(X: Matrix, how: str) -> tuple[Matrix, str]:
     largest = largest.toarray().ravel() if sparse.issparse(X) else largest
     if how == "auto" and nonzero < _SPARSE_SHARE * X.shape[0] * np.count_nonzero(largest):
         X = sparse.csr_array(X, copy=True)
-        if largest.max() <= 10 * np.median(largest[largest > 0]):
+        if largest.max() <= _UNUSUAL_SIZE * np.median(largest[largest > 0]):
             return X, ""
         X.data /= np.where(largest > 0, largest, 1)[X.indices]
         return X, "divided by their largest values, since most are zeros"

@@ -59,7 +59,7 @@ def read_workbook(path: Path, options: Options, source: Table | None) -> Table:
     if path.suffix.lower() in _OPEN_XML:
         _check_formulas(path)
         _pad_numbers(path, name, rows)
-    for (top, left), (bottom, right) in merges[name]:  # a merged cell speaks for all its rows
+    for (top, left), (bottom, right) in merges[name]:  # each of its rows gets its value
         if left == right and top > (-1 if header is None else header):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]

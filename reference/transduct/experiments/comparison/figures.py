@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.utils.extmath import randomized_svd
+from sklearn.decomposition import PCA
 
 from transduct._types import Array
 from transduct.experiments.comparison.estimates import BASELINE, COMMONEST, Comparison
@@ -13,7 +13,7 @@ from transduct.files.cells import quote
 from transduct.scale.memory import dense
 
 _MOST_CLASSES = 7  # that get a colour of their own
-_MOST_POINTS = 1000
+_MOST_POINTS, _MOST_COLUMNS = 1000, 2000  # enough for a picture
 _PAGE_INCHES, _PHONE_INCHES = 7.5, 3.7
 
 
@@ -101,7 +101,6 @@ def plot_rows(comparison: Comparison, narrow: bool = False) -> Figure:
 
 
 def _two_components(X: Array) -> Array:
-    used = np.argsort(-dense(abs(X).sum(axis=0)).ravel())[:2000]  # enough for a picture
-    X = dense(X[:, used])
-    U, s, _ = randomized_svd(X - X.mean(axis=0), min(2, *X.shape), random_state=0)
-    return np.pad(U * s, ((0, 0), (0, 2 - len(s))))
+    used = np.argsort(-dense(abs(X).sum(axis=0)).ravel())[:_MOST_COLUMNS]
+    Z = PCA(min(2, len(used)), random_state=0).fit_transform(dense(X[:, used]))
+    return np.pad(Z, ((0, 0), (0, 2 - Z.shape[1])))
