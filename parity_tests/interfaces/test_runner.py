@@ -1,5 +1,6 @@
 """The runner and the commands around it, as a user calls them."""
 
+import errno
 import os
 import subprocess
 import sys
@@ -107,3 +108,43 @@ def test_bad_input_gets_one_line(arguments, capsys):
     assert main(arguments) == 1
     error = capsys.readouterr().err
     assert error.count("\n") == 1 and "nope" in error
+
+
+def test_one_number_costs_one_run(tmp_path, capsys):
+    command = ["reproduce", "yang2025", "--table", "benchmarks", "--task", "BCI", "--method", "SVM"]
+    assert main([*command, "--seeds", "1", "--jobs", "1", "--out", str(tmp_path)]) == 0
+    [outcome] = read_results(tmp_path / "yang2025.csv").outcomes.values()
+    assert f"{outcome['score']:.2f}, recorded {outcome['score']:.2f}" in capsys.readouterr().out
+
+
+def test_asking_for_no_run_is_an_error(tmp_path, capsys):
+    assert (
+        main(["reproduce", "singla2021", "--quick", "--table", "large", "--out", str(tmp_path)])
+        == 1
+    )
+    assert "--quick" in capsys.readouterr().err
+
+
+def test_a_failed_write_names_its_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space.*toy\.csv"):
+        run_experiment(experiment([]), RUNS, tmp_path, HERE)
+
+
+#: In the format of the first release. The score is made up, to show that the run is not done again.
+RELEASED = """table,task,method,parameters,seed,score,seconds,details
+benchmarks,BCI,ManifoldMKL,p=2,0,12.5,0.05,"{""r_I"":0.01,""d"":[0.9,0.8,0.7,0.6,0.7]}"
+"""
+
+
+def test_a_released_results_file_opens_and_resumes(tmp_path):
+    (tmp_path / "yang2025.csv").write_text(RELEASED, newline="")
+    yang = load_experiment("yang2025")
+    first, later = (Run("benchmarks", "BCI", "ManifoldMKL", p) for p in ("p=2", "p=3"))
+    outcomes = run_experiment(yang, [r for r in yang.plan() if r == later], tmp_path, HERE).outcomes
+    assert (tmp_path / "yang2025.csv").read_text().startswith(RELEASED)
+    assert list(outcomes) == [first, later]
+    assert (outcomes[first]["score"], outcomes[later]["r_I"]) == (12.5, 0.01)

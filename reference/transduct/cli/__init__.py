@@ -7,9 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from transduct.cli import compare, datasets, label, ledger, reproduce
+from transduct import __version__
+from transduct.cli import compare, datasets, evaluate, label, ledger, reproduce
 
-COMMANDS = (label, compare, reproduce, ledger, datasets)
+COMMANDS = (label, compare, evaluate, reproduce, ledger, datasets)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -20,6 +21,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand. Bad input gets one line on standard error and a non-zero exit status."""
     parser = _Parser(prog="transduct", description="Learning with few labels or a shifted domain.")
+    parser.add_argument("--version", action="version", version=f"transduct {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:
         name = command.__name__.rpartition(".")[2]

@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
     else:
         for row in rows.itertuples() if arguments.names or arguments.verdict else ():
             figures = f"ours {number(row.ours) or '-'}, published {row.published or '-'}"
-            verdict = row.verdict + ", calibrated" * row.calibrated
+            verdict = f"{row.verdict}, calibrated" if row.calibrated else row.verdict
             print(f"{row.paper} | {row.key}: {figures}: {verdict}")
             if arguments.verdict and row.note:
                 print(f"    {row.note}")

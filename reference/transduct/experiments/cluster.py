@@ -1,19 +1,19 @@
 """Do an experiment's runs on a Dask cluster."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import Lock
 
 from transduct.experiments.experiment import Outcome, Run
-from transduct.experiments.runner import Executor, Work, perform
+from transduct.experiments.runner import Executor, Work, attempt, describe_error, on_this_machine
 
 # A run sets its whole process's thread limit and warning filters, and reads its CPU clock.
 _ONE_RUN_AT_A_TIME = Lock()
 
 
-def _perform_alone(item: Work) -> tuple[Run, Outcome]:
+def _perform_alone(item: Work) -> tuple[Run, Outcome | str]:
     with _ONE_RUN_AT_A_TIME:
-        return perform(*item)
+        return attempt(*item)
 
 
 @contextmanager
@@ -26,10 +26,21 @@ def on_cluster(address: str) -> Iterator[Executor]:
 
     with Client(address, timeout=10, set_as_default=False) as client:
 
-        def execute(work: Sequence[Work]) -> Iterator[tuple[Run, Outcome]]:
+        def execute(work: Sequence[Work]) -> Iterator[tuple[Run, Outcome | str]]:
             futures = client.map(_perform_alone, work, pure=False)
+            runs = {future.key: item[0] for future, item in zip(futures, work, strict=True)}
             for future in as_completed(futures, loop=client.loop):
-                yield future.result()
+                if future.status == "error":  # such as a run that kills every worker that tries it
+                    yield runs[future.key], describe_error(future.exception())
+                elif future.cancelled():
+                    raise ConnectionError(f"The scheduler at {address} cancelled the runs.")
+                else:
+                    yield future.result()
                 future.release()
 
         yield execute
+
+
+def executor(n_jobs: int, scheduler: str | None) -> AbstractContextManager[Executor]:
+    """Use the Dask scheduler at this address or, without one, ``n_jobs`` local processes."""
+    return on_cluster(scheduler) if scheduler else nullcontext(on_this_machine(n_jobs))

@@ -59,6 +59,11 @@ class Run:
     optional: bool = field(default=False, compare=False)
     slack: float = field(default=1e-6, compare=False)
 
+    @property
+    def cell(self) -> tuple[str, str, str, str]:
+        """What names this run, apart from its seed."""
+        return self.table, self.task, self.method, self.parameters
+
 
 @dataclass(frozen=True)
 class Experiment:
@@ -92,8 +97,7 @@ class Experiment:
     def perform(self, run: Run, earlier: Outcome | None = None) -> Outcome:
         """Do a run, given the outcome of its ``after`` run if it has one."""
         if run not in self.jobs:
-            named = (run.table, run.task, run.method, run.parameters, run.seed)
-            raise ValueError(f"{self.name} has no run {named}.")
+            raise ValueError(f"{self.name} has no run {run.cell} with seed {run.seed}.")
         return self.jobs[run].perform(earlier)
 
     def entries(self, results: "Results") -> Sequence["Entry"]:

@@ -48,8 +48,10 @@ def _sets_transduction(estimator: Any) -> bool:
     return any("transduction_" in f.__code__.co_names for f in functions if hasattr(f, "__code__"))
 
 
-def is_transductive(estimator: Any) -> bool:
-    """Say whether an estimator's ``fit`` takes unlabelled rows."""
+def is_transductive(estimator: Any, declared: bool | None = None) -> bool:
+    """Say whether an estimator's ``fit`` takes unlabelled rows, unless that is ``declared``."""
+    if declared is not None:
+        return declared
     final, _ = _final_step(estimator)
     return (
         _uses_skada(estimator)
@@ -107,7 +109,7 @@ def fit_estimator(
     other with the labelled rows alone.
     """
     labeled = ~pd.isna(y)
-    transductive = is_transductive(model) if transductive is None else transductive
+    transductive = is_transductive(model, transductive)
     domains = np.where(labeled if source is None else source, 1, -1)
     final, prefix = _final_step(model)
     if transductive and isinstance(final, Classifier):

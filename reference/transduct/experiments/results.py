@@ -22,13 +22,23 @@ COLUMNS = ["table", "task", "method", "parameters", "seed", "score", "seconds", 
 
 
 class Results:
-    """The outcomes of some runs, in ``outcomes``, with ways to look them up."""
+    """The outcomes of some runs, with ways to look them up.
 
-    def __init__(self, outcomes: Mapping[Run, Outcome]) -> None:
-        self.outcomes = dict(outcomes)
+    Attributes
+    ----------
+    outcomes : dict
+        What each finished run measured.
+    failures : dict
+        The error of each run that failed in this call. These are never stored.
+    """
+
+    def __init__(
+        self, outcomes: Mapping[Run, Outcome], failures: Mapping[Run, str] | None = None
+    ) -> None:
+        self.outcomes, self.failures = dict(outcomes), dict(failures or {})
         self._cells: dict[tuple[str, ...], dict[int, Outcome]] = defaultdict(dict)
         for run, outcome in self.outcomes.items():
-            self._cells[run.table, run.task, run.method, run.parameters][run.seed] = outcome
+            self._cells[run.cell][run.seed] = outcome
 
     def scores(
         self, table: str, task: str, method: str, parameters: str = "", of: str = "score"
@@ -78,6 +88,11 @@ def _line(values: Iterable[Any]) -> bytes:
     return text.getvalue().encode()
 
 
+def _plain(value: Any) -> Any:
+    """Turn a NumPy number or array into what JSON holds."""
+    return value.tolist()
+
+
 def _row(run: Run, outcome: Outcome) -> bytes:
     details = {key: value for key, value in outcome.items() if key not in ("score", "seconds")}
     return _line(
@@ -85,7 +100,7 @@ def _row(run: Run, outcome: Outcome) -> bytes:
             *(getattr(run, name) for name in COLUMNS[:5]),
             f"{outcome['score']:.10g}",
             f"{outcome['seconds']:.4g}",
-            json.dumps(details, separators=(",", ":")) if details else "",
+            json.dumps(details, separators=(",", ":"), default=_plain) if details else "",
         ]
     )
 
@@ -116,18 +131,25 @@ def recorded(name: str) -> Results:
     return read_results(DATA / "results" / f"{name}.csv")
 
 
-def open_for_appending(path: Path) -> io.BufferedRandom:
-    """Open a results file after its last whole line, starting it if it is new."""
-    file = path.open("a+b")
-    file.seek(0)
-    end = file.truncate(file.read().rfind(b"\n") + 1)
+def _write_through(path: Path, content: bytes) -> None:
+    try:
+        with path.open("ab") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def prepare_for_appending(path: Path) -> None:
+    """Cut a results file after its last whole line, or start it if it is new."""
+    with path.open("a+b") as file:
+        file.seek(0)
+        end = file.truncate(file.read().rfind(b"\n") + 1)
     if end == 0:
-        file.write(_line(COLUMNS))
-    return file
+        _write_through(path, _line(COLUMNS))
 
 
-def append(file: io.BufferedRandom, run: Run, outcome: Outcome) -> None:
+def append(path: Path, run: Run, outcome: Outcome) -> None:
     """Write one run through to the disk."""
-    file.write(_row(run, outcome))
-    file.flush()
-    os.fsync(file.fileno())
+    _write_through(path, _row(run, outcome))

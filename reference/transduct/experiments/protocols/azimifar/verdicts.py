@@ -38,8 +38,7 @@ def fullest(results: Results) -> Results:
     """Let the paper's 30 x 10 runs replace ours, in each cell for which all 30 were made."""
     outcomes = dict(results.outcomes)
     for run, outcome in results.outcomes.items():
-        cell = run.table, run.task, run.method, run.parameters
-        if run.table.endswith(FULL) and len(results.scores(*cell)) == 30:
+        if run.table.endswith(FULL) and len(results.scores(*run.cell)) == 30:
             outcomes[replace(run, table=run.table.removesuffix(FULL))] = outcome
     return Results(outcomes)
 

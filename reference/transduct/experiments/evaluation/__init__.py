@@ -1,0 +1,1 @@
+"""Run a user's methods under a protocol, and report them beside the recorded ones."""
