@@ -18,6 +18,7 @@ from transduct.experiments.fitting import fit_method
 from transduct.experiments.protocol import Fit, Method, Protocol, Split, Table, by_label, percent
 from transduct.experiments.protocols.domains import BUNDLED, DECAF, SURF, TASKS, standard
 from transduct.papers.daesvm.estimator import svm_labels, wide_gamma
+from transduct.papers.daesvm.fast import FastRoute
 
 PAIRS = sorted(TASKS[SURF])
 JOINED = ["A+D+W->C", "A+C->D+W"]
@@ -114,7 +115,7 @@ def _scrambled(share: float, given: Split) -> dict[str, Any]:
     """Start from the SVM's pseudo-labels, with about this ``share`` redrawn at random."""
     X, y, source, *_ = given
     classes, codes = np.unique(y[source], return_inverse=True)
-    labels = svm_labels(Kernel("rbf", wide_gamma(X)), X, X[source], codes)
+    labels = svm_labels(FastRoute.plain_svm, Kernel("rbf", wide_gamma(X)), X, X[source], codes)
     rng = np.random.default_rng(given.seed)
     redrawn = rng.random(len(labels)) < share
     return {"pseudo_labels": np.where(redrawn, rng.choice(classes, len(labels)), classes[labels])}
