@@ -1,6 +1,8 @@
 """The interface that every estimator shares. No algorithm lives here."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast
 
@@ -29,17 +31,21 @@ from transduct.inputs import (
 )
 from transduct.parameters import Rule, check_parameters
 from transduct.scale.memory import batches
-from transduct.scale.threads import useful_threads
+from transduct.scale.policy import sample_rows
+from transduct.scale.progress import progress
+from transduct.scale.threads import in_threads, useful_threads
 from transduct.targets import apply_by_target, fit_targets_apart
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
+#: Rows are scored in batches that are sized for at most this many numbers a row.
+_BATCH_WIDTH = 2048
 
 
 def fitting(fit: Fit) -> Fit:
     """Decorate an estimator's ``fit``, which can then assume a fresh start and one target domain.
 
-    This forgets any earlier fit, chooses the BLAS threads, makes scikit-learn's transformers
-    return arrays, and repeats the fit for each target if ``sample_domain`` names several.
+    This forgets any earlier fit, chooses the BLAS threads, shows progress, makes scikit-learn's
+    transformers return arrays, and repeats the fit for each target if there are several.
     """
 
     @wraps(fit)
@@ -49,10 +55,10 @@ def fitting(fit: Fit) -> Fit:
         for name in {name for name in vars(self) if name.endswith("_")} - {*self.get_params()}:
             delattr(self, name)
         if getattr(self, "solver", None) == "literal":
-            threads = threadpool_limits(1, user_api="blas")
+            threads, line = threadpool_limits(1, user_api="blas"), nullcontext()
         else:
-            threads = useful_threads(X, self._threads_pay_from)
-        with threads, config_context(transform_output="default"):
+            threads, line = useful_threads(X, self._threads_pay_from), progress(type(self).__name__)
+        with threads, line, config_context(transform_output="default"):
             fit(self, X, y, sample_domain, *more, **named)
         if self._learns_from != "nothing" and has_several_domains(sample_domain):
             fit_targets_apart(self, X, y, sample_domain, *more, **named)
@@ -127,7 +133,35 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _read_features(self, X: Any, reset: bool) -> Matrix:
         return read_features(self, X, self._keeps_sparse, reset)
 
-    def _finish(self, data: TrainingSet, scores: Array) -> Self:
+    def _approximate(self, words: str | None) -> None:
+        self.approximation_ = "; ".join(filter(None, (self.approximation_, words))) or None
+
+    def _sample(self, data: TrainingSet, limit: int | None) -> tuple[TrainingSet, Array]:
+        """Keep at most ``limit`` unlabelled rows of a domain. Also return the kept rows' places."""
+        n, l = len(data.y), data.labeled.sum()
+        if limit is None or n - l <= limit or getattr(self, "solver", None) == "literal":
+            return data, np.arange(n)
+        rows = sample_rows(data.X, data.labeled, data.target, limit)
+        if len(rows) < n:
+            self._approximate(f"fitted on {len(rows) - l:,} of {n - l:,} unlabelled rows")
+        return replace(data, X=data.X[rows], y=data.y[rows], target=data.target[rows]), rows
+
+    def _extend(self, known: Array, rows: Array, n: int, find: Callable[[Array], Array]) -> Array:
+        """Return values for all ``n`` rows. Those of ``rows`` are known, and ``find`` the rest."""
+        if len(known) == n:
+            return known
+        values, rest = np.empty((n, *known.shape[1:]), known.dtype), np.delete(np.arange(n), rows)
+        parts = (rest[part] for part in batches(len(rest), _BATCH_WIDTH))
+        values[rows] = known
+        values[rest] = np.concatenate(in_threads(find, parts, "extending to the other rows"))
+        return values
+
+    def _finish(self, data: TrainingSet, scores: Array, rows: Array | None = None) -> Self:
+        """Label the rows by their ``scores``. If just some ``rows`` have any, score the others."""
+        if rows is not None:
+            scores = self._extend(
+                scores, rows, len(data.y), lambda i: self._scores(data.X[i], data.target[i])
+            )
         self.fitted_scores_ = self._as_decision(scores)
         own = self._choose(self.fitted_scores_)
         self.fitted_labels_ = self.classes_[own]
@@ -172,9 +206,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
             For two classes, one value for each row, which is positive for ``classes_[1]``.
         """
         rows, target = self._read_queries(X, sample_domain)
-        width = min(max(len(self.transduction_), 256), 2048)
-        with config_context(transform_output="default"):
-            parts = [self._scores(rows[part], target[part]) for part in batches(len(target), width)]
+        width = min(max(len(self.transduction_), 256), _BATCH_WIDTH)
+
+        def score(part: slice) -> Array:
+            with config_context(transform_output="default"):
+                return self._scores(rows[part], target[part])
+
+        with progress(type(self).__name__):
+            parts = in_threads(score, batches(len(target), width), "scoring")
         decision = self._as_decision(np.concatenate(parts))
         return apply_by_target(self, "decision_function", X, sample_domain, pooled=decision)
 

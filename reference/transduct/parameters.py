@@ -51,6 +51,7 @@ COMMON: dict[str, Rule] = {
     "gamma": POSITIVE | one_of("mean", "scale"),
     "kernel": one_of("rbf", "linear"),
     "max_iter": COUNT,
+    "max_unlabeled": COUNT | one_of(None),
     "n_components": COUNT,
     "n_landmarks": COUNT | one_of("auto", None),
     "n_neighbors": COUNT,

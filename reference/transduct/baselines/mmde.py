@@ -36,6 +36,7 @@ class MMDE(SpaceAdjustment):
         n_harmonic: int = 5,
         solver: str = "auto",
         tol: float = 1e-3,
+        max_unlabeled: int | None = 20_000,
         max_iter: int = 20_000,
         random_state: int | None = 0,
         unlabeled: Any = "auto",
@@ -51,6 +52,7 @@ class MMDE(SpaceAdjustment):
         self.C = C
         self.gamma = gamma
         self.n_harmonic = n_harmonic
+        self.max_unlabeled = max_unlabeled
         self.solver = solver
         self.tol = tol
         self.max_iter = max_iter

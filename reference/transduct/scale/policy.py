@@ -1,5 +1,9 @@
-"""The one policy for a kernel matrix: store it, compute it on demand, or approximate it.
+"""The one policy for size: which rows a fit uses, and how it holds their kernel matrix.
 
+A method that can score unseen rows fits on every labelled row and a bounded sample of the others,
+so its time is linear in the unlabelled rows.
+
+The kernel matrix is then stored, computed on demand, or approximated.
 What is best depends on the work to be done with the matrix, so each kind of work has a row below.
 A solver that reads a few rows at a time stays exact at any size. One that needs the whole matrix
 gets landmarks once the exact work would take more than a few seconds or gigabytes.
@@ -51,6 +55,21 @@ def kernel_bank(n_kernels: int, n_rows: int) -> Work:
     fitting_rows = (1.5 * STORED_ENTRIES / (n_kernels + 3)) ** 0.5
     landmarks = min(1200, int(STORED_ENTRIES / (n_kernels * n_rows)) + 1)
     return Work(fitting_rows, copies=n_kernels + 1, landmarks=landmarks)
+
+
+def sample_rows(X: Matrix, labeled: Array, target: Array, limit: int) -> Array:
+    """Return the labelled rows, and at most ``limit`` unlabelled rows of each domain.
+
+    They are evenly spaced along a fixed direction, so the order of the rows does not matter.
+    """
+    along = X @ np.cos(np.arange(X.shape[1]))
+    kept = [np.flatnonzero(labeled)]
+    for domain in (target, ~target):
+        rows = np.flatnonzero(domain & ~labeled)
+        size = min(limit, len(rows))
+        places = (2 * np.arange(size) + 1) * len(rows) // (2 * size)
+        kept.append(rows[np.argsort(along[rows])[places]])
+    return np.sort(np.concatenate(kept))
 
 
 def store_or_stream(work: Work, kernel: Kernel, X: Matrix) -> Array | OnDemand:

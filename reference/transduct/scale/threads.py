@@ -1,20 +1,29 @@
-"""Choose the BLAS threads of a fit.
+"""Choose the BLAS threads of a fit, and share batches of work among as many threads.
 
 The wheels of NumPy and SciPy each bring a BLAS, and the idle threads of one spin against the other.
 A fit alternates between the two, and with both pools can be over ten times slower than with none.
 So only NumPy's, which has the large matrix products, gets threads, and only on a large input.
 """
 
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import scipy.linalg  # threadpoolctl can limit only a BLAS that is loaded
 from threadpoolctl import ThreadpoolController
 
+from transduct.scale.progress import report
+
 #: A row of more columns than this counts as several.
 _COLUMNS_IN_A_ROW = 500
+#: Each thread holds a batch in memory, and Python's lock leaves little to gain from more.
+_MOST_THREADS = 8
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
 
 
 @cache
@@ -31,3 +40,28 @@ def useful_threads(X: Any, pay_from: float) -> AbstractContextManager[Any]:
     n, d = shape[0] if len(shape) else 0, shape[1] if len(shape) > 1 else 1
     large = n * max(d / _COLUMNS_IN_A_ROW, 1) >= pay_from
     return _pools(only_scipys=large).limit(limits=1)
+
+
+def in_threads(
+    work: Callable[[Part], Result], parts: Iterable[Part], step: str = ""
+) -> list[Result]:
+    """Do the ``work`` on each part, and report the progress of this ``step`` if it is named.
+
+    There are as many threads as BLAS may use, so ``threadpool_limits`` and ``OMP_NUM_THREADS``
+    limit them too. BLAS meanwhile gets one, and so does any call of this function within ``work``.
+    """
+    parts, blas = list(parts), _pools(only_scipys=False)
+
+    def collect(results: Iterable[Result]) -> list[Result]:
+        done = []
+        for result in results:
+            done.append(result)
+            if step:
+                report(f"{step} ({len(done) / len(parts):.0%})")
+        return done
+
+    allowed = [pool["num_threads"] for pool in blas.info()] if len(parts) > 1 else []
+    if (n_threads := min(max(allowed, default=1), _MOST_THREADS)) == 1:
+        return collect(map(work, parts))
+    with blas.limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
+        return collect(pool.map(work, parts))

@@ -57,9 +57,6 @@ class ExemplarEnsemble(Classifier):
         if (used := len(self.exemplars_)) < (given := data.labeled.sum()):
             self._approximate(f"{used:,} of {given:,} labelled rows as exemplars")
 
-    def _approximate(self, words: str | None) -> None:
-        self.approximation_ = "; ".join(filter(None, (self.approximation_, words))) or None
-
     def _outputs(self, X: Matrix) -> Array:
         raise NotImplementedError
 

@@ -183,6 +183,9 @@ class DAESVM(ExemplarEnsemble):
     max_exemplars : int or None
         Take a stratified sample of this many exemplars, if there are more labelled rows. The time
         falls in proportion, but a small sample can cost a point or two of accuracy.
+    max_unlabeled : int or None
+        Fit on every labelled row and at most this many unlabelled ones, then score the rest as
+        unseen rows. With ``None``, or on the literal route, all rows take part.
     max_iter : int
         The most rounds for one exemplar.
     tol : float
@@ -201,7 +204,8 @@ class DAESVM(ExemplarEnsemble):
     exemplars_ : ndarray of shape (e,)
         The exemplars' rows in ``X``. :meth:`explain` says which of them decided a prediction.
     pseudo_labels_ : ndarray of shape (n,)
-        The labels that chose the negatives in the last training.
+        The labels that chose the negatives in the last training. A row that took no part in it
+        has its final label.
     rounds_ : ndarray of shape (e,)
         Each exemplar's rounds, of which ``n_iter_`` is the most.
     objective_ : ndarray of shape (e,)
@@ -243,6 +247,7 @@ class DAESVM(ExemplarEnsemble):
         solver: str = "auto",
         n_landmarks: int | str | None = "auto",
         max_exemplars: int | None = 10_000,
+        max_unlabeled: int | None = 8000,
         max_iter: int = 50,
         tol: float = 0.05,
         n_jobs: int | None = None,
@@ -266,6 +271,7 @@ class DAESVM(ExemplarEnsemble):
         self.solver = solver
         self.n_landmarks = n_landmarks
         self.max_exemplars = max_exemplars
+        self.max_unlabeled = max_unlabeled
         self.max_iter = max_iter
         self.tol = tol
         self.n_jobs = n_jobs
@@ -292,6 +298,7 @@ class DAESVM(ExemplarEnsemble):
             "coupling": "joint",
             "pooling": "sum",
             "max_exemplars": None,
+            "max_unlabeled": None,
             "n_landmarks": None,
         }
         left_open = {
@@ -316,7 +323,8 @@ class DAESVM(ExemplarEnsemble):
         ``pseudo_labels`` replaces the first SVM's guesses. It has an entry for every row of ``X``;
         those of labelled rows are ignored.
         """
-        data = self._read(X, y, sample_domain)
+        whole = self._read(X, y, sample_domain)
+        data, rows = self._sample(whole, self.max_unlabeled)
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
         kernel = self._kernel(data)
         route = self._route(kernel, data.X)
@@ -327,7 +335,7 @@ class DAESVM(ExemplarEnsemble):
             Xs, ys = data.X[self.exemplars_], self._exemplar_classes
             guesses = svm_labels(route.plain_svm, kernel, data.X, Xs, ys)
         else:
-            guesses = _read_guesses(pseudo_labels, data)
+            guesses = _read_guesses(pseudo_labels, whole)[rows]
 
         class_weights = self._class_weights(self.calibration, kernel, data)
         for _ in range(1 + self.n_refinements):  # section 6.4
@@ -339,8 +347,10 @@ class DAESVM(ExemplarEnsemble):
             guesses = scores.argmax(axis=1)
             if (guesses == labels)[~data.labeled].all():
                 break
-        self.pseudo_labels_ = self.classes_[labels]
-        return self._finish(data, scores)
+        self._finish(whole, scores, rows)
+        self.exemplars_, self.pseudo_labels_ = rows[self.exemplars_], self.transduction_.copy()
+        self.pseudo_labels_[rows] = self.classes_[labels]
+        return self
 
     def _kernel(self, data: TrainingSet) -> Kernel:
         if self.gamma == "auto":

@@ -85,7 +85,7 @@ class ManifoldMKL(Classifier):
     .. math:: f = \sum_m f_m + b, \quad d \ge 0, \quad \|d\|_p \le 1
 
     Several classes go one against the rest and share the weights :math:`d`. The defaults depart
-    from :meth:`as_printed` only in approximating kernels that are too large to store, and in
+    from :meth:`as_printed` only in approximating on large data, and in
     limiting the kernels' widths by ``max_spread``.
 
     Parameters
@@ -114,6 +114,9 @@ class ManifoldMKL(Classifier):
         Approximate the kernels by Nyström features on this many rows. ``"auto"`` does so only if
         the matrices would not fit in 2.4 GB, past about 6,000 rows. ``None`` never does, and nor
         does the literal route.
+    max_unlabeled : int or None
+        Fit on every labelled row and at most this many unlabelled ones, then score the rest as
+        unseen rows. With ``None``, or on the literal route, all rows take part.
     max_iter : int
     tol : float
         Stop when the weights move by less than this.
@@ -154,6 +157,7 @@ class ManifoldMKL(Classifier):
         feature_groups: Sequence[Sequence[int | str]] | None = None,
         solver: str = "auto",
         n_landmarks: int | str | None = "auto",
+        max_unlabeled: int | None = 8000,
         max_iter: int = 500,
         tol: float = 1e-3,
         random_state: int | None = 0,
@@ -170,6 +174,7 @@ class ManifoldMKL(Classifier):
         self.feature_groups = feature_groups
         self.solver = solver
         self.n_landmarks = n_landmarks
+        self.max_unlabeled = max_unlabeled
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
@@ -187,12 +192,13 @@ class ManifoldMKL(Classifier):
         follow the mean distance between all rows, a linear kernel, 7 neighbours, ``p=2``, ``C=10``,
         ``r_A=1``, ``r_I="scale"`` and ``tol=1e-3``.
         """
-        return cls(n_landmarks=None, max_spread=None).set_params(**changes)
+        return cls(n_landmarks=None, max_unlabeled=None, max_spread=None).set_params(**changes)
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn the kernel weights and the classifier from labelled and unlabelled rows."""
-        data = self._read(X, y, sample_domain)
+        whole = self._read(X, y, sample_domain)
+        data, rows = self._sample(whole, self.max_unlabeled)
         order, Y = labeled_first(data)
         groups, self.kernel_names_ = self._groups()
         M = len(self.kernel_names_)
@@ -203,8 +209,9 @@ class ManifoldMKL(Classifier):
 
         self.kernel_weights_, self._terms, self._b = d, route.terms(d, f.a), f.b
         self.objective_history_, self.objective_ = np.array(objectives), objectives[-1]
-        self.n_iter_, self.approximation_ = len(objectives), route.approximation
-        return self._finish(data, eq.outputs(d, f)[np.argsort(order)])
+        self.n_iter_ = len(objectives)
+        self._approximate(route.approximation)
+        return self._finish(whole, eq.outputs(d, f)[np.argsort(order)], rows)
 
     def _route(self, problem: eq.Problem, setup: Setup) -> Route:
         if self.solver == "literal":

@@ -75,6 +75,7 @@ def algorithm_1(route: Route[Theta], problem: eq.Problem, theta: Theta, T: int) 
 class ConcaveConvexSVM(Classifier):
     """A transductive SVM whose losses, which a subclass names, are differences of hinges."""
 
+    max_unlabeled: int | None = None
     _keeps_sparse = True
     _rules: ClassVar = {
         "C_star": POSITIVE | one_of("auto"),
@@ -106,8 +107,9 @@ class ConcaveConvexSVM(Classifier):
         In the primal, ``coef_init`` and ``intercept_init`` (shaped like ``coef_`` and
         ``intercept_``) can take the place of that SVM.
         """
-        data = self._read(X, y, sample_domain)  # data.y counts the classes from 0
-        kernel = self._make_kernel(data)
+        whole = self._read(X, y, sample_domain)  # whole.y counts the classes from 0
+        kernel = self._make_kernel(whole)
+        data, rows = self._sample(whole, self.max_unlabeled if kernel.name == "rbf" else None)
         route = self._route(kernel, data)
         l, u = data.labeled.sum(), (~data.labeled).sum()
         self.C_star_ = self._auto_C_star(l, u) if self.C_star == "auto" else self.C_star
@@ -128,10 +130,10 @@ class ConcaveConvexSVM(Classifier):
                 theta = theta._replace(b=theta.b + shift, f=theta.f + shift)
             results.append(Result(theta, history, settled))
 
-        self._keep_classifier(kernel, data.X, [result.theta for result in results])
+        self._keep_classifier(kernel, data.X, rows, [result.theta for result in results])
         self._keep_history([r.history for r in results], all(r.settled for r in results))
         self.n_updates_ = route.n_updates
-        return self._finish(data, np.column_stack([result.theta.f for result in results]))
+        return self._finish(whole, np.column_stack([result.theta.f for result in results]), rows)
 
     def _improve(self, route: Route[Theta], problem: eq.Problem, svm: Theta) -> Result:
         """Bring in the unlabelled rows. The baselines replace this step or add to it."""
@@ -182,14 +184,14 @@ class ConcaveConvexSVM(Classifier):
         biases = np.broadcast_to(intercept, k).astype(float)
         return [eq.plane(X, w, b) for w, b in zip(W, biases, strict=True)]
 
-    def _keep_classifier(self, kernel: Kernel, X: Matrix, thetas: list[Any]) -> None:
+    def _keep_classifier(self, kernel: Kernel, X: Matrix, rows: Array, thetas: list[Any]) -> None:
         self.intercept_ = np.array([theta.b for theta in thetas])
         if kernel.name == "linear":
             self.coef_ = np.array([t.w if isinstance(t, eq.Plane) else X.T @ t.c for t in thetas])
         else:
             weights = np.column_stack([theta.c for theta in thetas])
             self._expansion = kernel.expansion(X, weights, self.intercept_)
-            self.support_, self.dual_coef_ = self._expansion.support, self._expansion.a
+            self.support_, self.dual_coef_ = rows[self._expansion.support], self._expansion.a
 
     def _keep_history(self, histories: list[list[float]], settled: bool) -> None:
         self.n_iter_, self.converged_ = max(map(len, histories)), settled
@@ -223,11 +225,11 @@ class PinTSVM(ConcaveConvexSVM):
 
     The mean of :math:`f` over the unlabelled rows must equal the mean label that is expected of
     them. Several classes go one against the rest and share the kernel matrix. Past about 14,000
-    rows it is computed on demand, and up to 1.6 GB is cached in single precision. For far more
-    rows, use the primal.
+    rows it is computed on demand, and up to 2.4 GB is cached in single precision. For far more
+    labelled rows, use the primal.
 
     The defaults depart from the paper in ``class_shares``, ``C_star``, ``kernel``, ``gamma``,
-    ``project`` and ``single_pass``. :meth:`as_printed` follows it.
+    ``max_unlabeled``, ``project`` and ``single_pass``. :meth:`as_printed` follows it.
 
     Parameters
     ----------
@@ -246,7 +248,8 @@ class PinTSVM(ConcaveConvexSVM):
         shares, as the paper does. ``"auto"`` keeps those unless the unlabelled rows clearly
         contradict them, and for two classes it corrects the bias if far too many rows end on one
         side. If you know the shares, list them in the order of ``classes_``, or give the share of
-        ``classes_[1]`` alone. For two classes the bias then gives exactly that share.
+        ``classes_[1]`` alone. For two classes the bias then gives exactly that share of
+        the unlabelled rows that take part in the fit.
     formulation : {"dual", "primal"}
         Algorithms 3 and 4, or Algorithm 2: stochastic gradient descent, for dense or sparse rows.
     kernel : {"auto", "rbf", "linear", "precomputed"}
@@ -258,6 +261,10 @@ class PinTSVM(ConcaveConvexSVM):
     solver : {"auto", "literal"}
         ``"literal"`` starts from ``svmtrain``, then calls ``quadprog`` in the dual, and follows
         the schedule of Cevikalp and Franc's code in the primal.
+    max_unlabeled : int or None
+        Fit on every labelled row and at most this many unlabelled ones, then score the rest as
+        unseen rows. With ``None``, or on the literal route, all rows take part. They always do in
+        the primal, and with a kernel that is not Gaussian.
     max_iter : int
         The most rounds of CCCP. If the last still lowers the objective by 1%, there is a warning.
     tol : float
@@ -314,6 +321,7 @@ class PinTSVM(ConcaveConvexSVM):
         kernel: str = "auto",
         gamma: float | str = "auto",
         solver: str = "auto",
+        max_unlabeled: int | None = 8000,
         max_iter: int = 5,
         tol: float = 1e-3,
         learning_rate: float | str = "auto",
@@ -333,6 +341,7 @@ class PinTSVM(ConcaveConvexSVM):
         self.kernel = kernel
         self.gamma = gamma
         self.solver = solver
+        self.max_unlabeled = max_unlabeled
         self.max_iter = max_iter
         self.tol = tol
         self.learning_rate = learning_rate
@@ -360,6 +369,7 @@ class PinTSVM(ConcaveConvexSVM):
             "class_shares": "labeled",
             "kernel": "linear",
             "gamma": "scale",
+            "max_unlabeled": None,
             "project": False,
             "single_pass": True,
         }

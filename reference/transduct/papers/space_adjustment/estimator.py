@@ -128,6 +128,9 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
     tol : float
         With one neighbour, the relative duality gap to prove. With more, the relative residual to
         reach. SCS gets a hundredth of it.
+    max_unlabeled : int or None
+        Fit on every labelled row and at most this many unlabelled ones, then score the rest as
+        unseen rows. With ``None``, or on the literal route, all rows take part.
     max_iter : int
     random_state : int, optional
         Draws the solver's start.
@@ -182,6 +185,7 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
         n_harmonic: int = 5,
         solver: str = "auto",
         tol: float = 1e-3,
+        max_unlabeled: int | None = 20_000,
         max_iter: int = 20_000,
         random_state: int | None = 0,
         unlabeled: Any = "auto",
@@ -201,6 +205,7 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
         self.n_harmonic = n_harmonic
         self.solver = solver
         self.tol = tol
+        self.max_unlabeled = max_unlabeled
         self.max_iter = max_iter
         self.random_state = random_state
         self.unlabeled = unlabeled
@@ -219,12 +224,13 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
         programme has no solution stay, and equation (4) is made to agree with equation (2).
         """
         printed = {"shrinkage": 0.0, "n_components": "n_features", "C": 1.0, "gamma": "scale"}
-        return cls().set_params(**printed | changes)
+        return cls().set_params(**printed | {"max_unlabeled": None} | changes)
 
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn the kernel from all rows, and the SVM from the labelled ones of both domains."""
-        data = self._read(X, y, sample_domain)
+        whole = self._read(X, y, sample_domain)
+        data, rows = self._sample(whole, self.max_unlabeled)
         X, route, terms = self._scaled(data.X), self._route(), self._terms(data)
         self._links = eq.connected_links(X, route.spanning_tree(X), self.n_neighbors)
         links = self._less_epsilon(self._links)
@@ -233,12 +239,19 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
         components: Callable[[Array], Array] = partial(self._components, epsilon=self.epsilon)
         if self.shrinkage != 0:
             components = partial(self._shrunk_components, X, terms, links)
-        solution, self.embedding_, self._svm, scores = figure_2(
+        solution, embedding, self._svm, scores = figure_2(
             route, terms, links, components, self.C, self.gamma
         )
         self.objective_, self.constraint_residual_ = solution.objective, solution.residual
         self.duality_gap_, self.n_iter_ = solution.gap, solution.n_iter
-        return self._finish(data, scores)
+        if self.shrinkage_ == 0:
+            self._learned, self._learned_scores = embedding, scores
+
+        X, n, c = self._scaled(whole.X), len(whole.y), whole.n_classes
+        self.embedding_ = Z = self._extend(embedding, rows, n, lambda i: self._place(X[i]))
+        if self.shrinkage_ != 0:
+            scores = self._extend(scores, rows, n, lambda i: votes(self._svm(Z[i]), c))
+        return self._finish(whole, scores, rows)
 
     def _route(self) -> Route:
         if self.solver == "literal":
@@ -298,12 +311,12 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
     def _place(self, X: Matrix) -> Array:
         """Embed rows. The input's share is linear in them, and only the rest needs neighbours."""
         if self.shrinkage_ == 0:
-            return self._harmonic(X, self.embedding_)
+            return self._harmonic(X, self._learned)
         return self._harmonic(X, self._learned) + X @ self._linear
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         if self.shrinkage_ == 0:
-            return self._harmonic(self._scaled(X), self.fitted_scores_)
+            return self._harmonic(self._scaled(X), self._learned_scores)
         return votes(self._svm(self._place(self._scaled(X))), len(self.classes_))
 
     def transform(self, X: Any, sample_domain: Any = None) -> Array:
