@@ -226,7 +226,7 @@ def test_categories_in_which_case_may_count_are_kept_apart(save, cells):
 
 def test_joined_categories_are_reported_and_can_be_kept_apart(save):
     save("a.csv", CLEAN.replace("12.5,red", "12.5,Red"))
-    assert "'red' = 'Red'" in "".join(read("a.csv").notes)
+    assert "same word in 'colour'" in "".join(read("a.csv").notes)
     assert read("a.csv", categorical=["colour"]).features["colour"].nunique() == 3
 
 
@@ -237,7 +237,7 @@ def test_joined_categories_are_reported_and_can_be_kept_apart(save):
 def test_a_value_beyond_a_limit_stays_beyond_it(save, cells, expected):
     problem = read(save("a.csv", with_column("lead", cells.split("|"))))
     assert problem.features["lead"][0] == expected
-    assert "beyond a limit, in 'lead'" in "".join(problem.notes)
+    assert "'lead' as values beyond a limit" in "".join(problem.notes)
 
 
 def test_a_last_sample_called_max_is_no_statistic(save):

@@ -214,7 +214,9 @@ def write_arrays(samples: Samples, answers: Answers, out: Path) -> list[str]:
     if old is not None and (old.ndim == 2 or not file.matlab):
         shape = old.shape
     names = [name, *samples.layout.added_names]
-    changed = {key: column.reshape(shape) for key, column in zip(names, columns, strict=True)}
+    changed: dict[str, Any] = {
+        key: column.reshape(shape) for key, column in zip(names, columns, strict=True)
+    }
     if file.matlab:
         matfiles.copy_with(file.path, changed, out)
         return []

@@ -81,9 +81,8 @@ def read_columns(tables: Sequence[Table], options: Options) -> tuple[pd.DataFram
         first, name = parts[0], quote(parts[0].name or f"column {parts[0].position + 1}")
         forced = key in kept | categorical
         is_text = key in categorical or _is_text(parts) or (not forced and _is_codes(parts))
-        values, joined = [], ""
-        if is_text:
-            values, joined = _categories(parts, missing, options, exact=key in categorical)
+        exact = key in categorical
+        values, joined = _categories(parts, missing, options, exact) if is_text else ([], False)
         if not forced and (why := _why_left_out(first, values)):
             left_out[why].append(name)
         elif len(set(values)) == 1:
@@ -98,7 +97,7 @@ def read_columns(tables: Sequence[Table], options: Options) -> tuple[pd.DataFram
         elif is_text:
             typed[key] = pd.Categorical([value or None for value in values])
             if joined:
-                notes.append(f"Read as one value of {name} (see --categorical): {joined}.")
+                notes.append(f"Joined spellings of the same word in {name} (see --categorical).")
         else:
             numbers[key] = parts
 
@@ -114,17 +113,18 @@ def read_columns(tables: Sequence[Table], options: Options) -> tuple[pd.DataFram
         if extra := [table.names[j] for j, k in enumerate(table.keys) if k not in known]:
             notes.append(f"Left out as only in {table.path.name}: {listing(map(quote, extra))}.")
     for key, parts in numbers.items():
-        typed[key], limits = _checked_numbers(parts)
-        if limits:
-            notes.append(f"Read as beyond a limit, in {quote(parts[0].name)}: {listing(limits)}.")
+        typed[key], n_limits = _checked_numbers(parts)
+        if n_limits:
+            name = quote(parts[0].name)
+            notes.append(f"Read {n_limits:,} cell(s) of {name} as values beyond a limit.")
     frame = pd.DataFrame({key: typed[key] for key in keys if key in typed})
     return frame.set_axis([read[0][key].name for key in frame], axis="columns"), notes
 
 
 def _categories(
     parts: Sequence[_Column], missing: frozenset[str], options: Options, exact: bool
-) -> tuple[list[str], str]:
-    """Return each row's category, or "" for a gap, and which spellings were joined."""
+) -> tuple[list[str], bool]:
+    """Return each row's category, or "" for a gap, and whether any spellings were joined."""
     if parts[0].declared == "nominal":
         exact, missing = True, missing - MISSING
     exact = exact or any(case_may_count(part.cells) for part in parts)
@@ -132,7 +132,7 @@ def _categories(
     cells = [cell for part in parts for cell in part.cells]
     groups = [g for g in group_spellings(cells, key) if tidy(g[0]).casefold() not in missing]
     category = {cell: key(group[0]) for group in groups for cell in group}
-    return [category.get(cell, "") for cell in cells], show_joined(groups)
+    return [category.get(cell, "") for cell in cells], bool(show_joined(groups))
 
 
 def _disjoint(categories: list[str], n_source: int) -> bool:
@@ -248,31 +248,30 @@ def _is_serial(values: Array, name: str) -> bool:
     return np.ptp(values) < narrow_range or bool(_SERIAL_NAME.search(name_key(name)))
 
 
-def _checked_numbers(parts: Sequence[_Column]) -> tuple[Array, list[str]]:
-    """Return a number column's values, and what each cell such as ``<0.5`` became.
+def _checked_numbers(parts: Sequence[_Column]) -> tuple[Array, int]:
+    """Return a number column's values, and how many of its cells are limits such as ``<0.5``.
 
-    That is half the limit beyond it, as is the custom for a limit of detection, or one standard
-    deviation if that is less. Any other word is an error, as is a second unit.
+    Such a cell lies beyond its limit by half, as is the custom for a limit of detection, or by one
+    standard deviation if that is less. Any other word is an error, as is a second unit.
     """
     values = np.concatenate([part.reading.values for part in parts])
     measured = values[np.isfinite(values)]
     spread = measured.std() if len(np.unique(measured)) > 1 else np.inf
     units = {unit: part.show(i) for part in parts for unit, i in part.reading.units.items()}
-    limits, strays, start = {}, [], 0
+    strays, start = [], 0
     for part in parts:
         for i in (*part.reading.words, *np.flatnonzero(np.isinf(part.reading.values))):
             marks = (part.table.decimal, *part.readings)
             if limit := next(filter(None, (read_limit(part.cells[i], m) for m in marks)), None):
                 side, bound, unit = limit
                 values[start + i] = bound + side * min(abs(bound) / 2 or spread, spread)
-                limits[quote(part.cells[i])] = values[start + i]
                 units.setdefault(unit, part.show(i))
             else:
                 strays.append((part, i))
         start += len(part.cells)
 
     if not strays and len(units) < 2:
-        return values, [f"{cell} as {value:.3g}" for cell, value in limits.items()]
+        return values, sum(len(part.reading.words) for part in parts)
     if len(strays) == 1 and _is_second_header(*strays[0]):
         raise second_header(strays[0][0].table.place(0))
     if strays:
@@ -290,4 +289,5 @@ def _checked_numbers(parts: Sequence[_Column]) -> tuple[Array, list[str]]:
 def _is_second_header(column: _Column, sample: int) -> bool:
     """Say whether a stray word is in the first row, and that row holds no number."""
     first_row = [cells[0] for cells in column.table.columns]
-    return sample == 0 and np.isnan(read_numbers(first_row, MISSING).popitem()[1].values).all()
+    _, reading = read_numbers(first_row, MISSING).popitem()
+    return sample == 0 and bool(np.isnan(reading.values).all())

@@ -129,7 +129,7 @@ def check_classes(names: Array, where: str, exact: bool) -> None:
 
 def _is_measurement(values: list[str]) -> bool:
     numbers = np.array([float(v.replace(",", ".")) for v in values if _NUMBER.fullmatch(v)])
-    return (
+    return bool(
         np.count_nonzero(numbers % 1) > _MOST_FRACTIONS
         or (len(numbers) > _MOST_NUMBERS and np.ptp(numbers) >= len(numbers))
         or len(values) > _MOST_CLASSES

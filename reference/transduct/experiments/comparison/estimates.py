@@ -136,7 +136,7 @@ def compare(
 
     seen = trial.y[trial.tested] if trial.y[trial.tested].all() else trial.y
     [(answer, _)] = Counter(filter(None, seen)).most_common(1)
-    constant = Outcome(*(np.full(len(rows), answer, object) for rows in (trial.tested, trial.rows)))
+    constant = Outcome(np.full(len(trial.tested), answer), np.full(len(trial.rows), answer))
     commonest = _estimate(COMMONEST, trial, constant, baseline, 0.0)
     return Comparison(problem, trial, estimates, notes, commonest, in_commands)
 

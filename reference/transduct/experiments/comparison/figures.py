@@ -22,8 +22,11 @@ def _figure(height: float, narrow: bool) -> Figure:
 
 
 def _add_legend(figure: Figure, narrow: bool) -> None:
-    place = "outside lower center" if narrow else "outside right upper"
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc=place, ncols=2 if narrow else 1)
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    if narrow:
+        figure.legend(handles, labels, loc="outside lower center", ncols=2)
+    else:
+        figure.legend(handles, labels, loc="outside right upper")
 
 
 def plot_estimates(comparison: Comparison, narrow: bool = False) -> Figure:
