@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from scipy.io import savemat
 from scipy.io.matlab import varmats_from_mat
 
@@ -13,24 +14,26 @@ _OBJECTS_AT, _VERSION, _HEADER_SIZE = slice(116, 124), slice(124, 128), 128
 _VERSION_5, _VERSION_7_3 = b"\0\1IM", b"\0\2IM"
 
 
+def _matio() -> Any:
+    """Import mat-io, which is slow to import and would change an option of pandas for good."""
+    option = "future.infer_string"
+    with warnings.catch_warnings(action="ignore"), pd.option_context(option, pd.get_option(option)):
+        import matio
+    return matio
+
+
 def list_variables(path: Path) -> dict[str, tuple[int, ...]]:
     """Return the shape of each variable."""
-    import matio  # slow to import
-
-    return {name: shape for name, (shape, _) in matio.whosmat(path).items()}
+    return {name: shape for name, (shape, _) in _matio().whosmat(path).items()}
 
 
 def load_variables(path: Path, names: list[str]) -> dict[str, Any]:
-    import matio
-
     with warnings.catch_warnings(action="ignore"):  # of objects that are not asked for
-        return matio.load_from_mat(path, variable_names=list(names), spmatrix=False)
+        return _matio().load_from_mat(path, variable_names=list(names), spmatrix=False)
 
 
 def copy_with(path: Path, changed: dict[str, Any], out: Path) -> None:
     """Write the variables of ``path`` to ``out``, with the ``changed`` ones added or replaced."""
-    import matio
-
     names = list(list_variables(path))
     with path.open("rb") as file:
         header = file.read(_HEADER_SIZE)
@@ -40,7 +43,7 @@ def copy_with(path: Path, changed: dict[str, Any], out: Path) -> None:
         try:
             others = load_variables(path, [name for name in names if name not in changed])
             version = "v7.3" if header[_VERSION] == _VERSION_7_3 else "v7"
-            matio.save_to_mat(out, others | changed, version=version)
+            _matio().save_to_mat(out, others | changed, version=version)
             return
         except OSError:
             raise
