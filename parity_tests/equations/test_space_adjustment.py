@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import triu
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import KernelPCA
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.neighbors import kneighbors_graph
 from sklearn.svm import SVC
 
 from support import blobs, hidden, need
@@ -17,16 +19,24 @@ from transduct import SpaceAdjustment
 from transduct.baselines import MMDE
 from transduct.experiments.protocols.azimifar.runs import load_split
 from transduct.papers.space_adjustment import equations as eq
-from transduct.papers.space_adjustment.fast import factored_problem
+from transduct.papers.space_adjustment.estimator import find_links
+from transduct.papers.space_adjustment.fast import FastRoute, factored_problem
 from transduct.papers.space_adjustment.literal import LiteralRoute, printed_problem
-from transduct.scale.spanning import adjacency, spanning_tree
+from transduct.scale.spanning import adjacency
 
 pytestmark = pytest.mark.paper("azimifar")
 printed = partial(SpaceAdjustment.as_printed, n_components=None)
 
 
 def links_of(X, n_neighbors=1):
-    return eq.connected_links(X, spanning_tree(X), n_neighbors)
+    return find_links(FastRoute(1, 1, 0), X, n_neighbors)
+
+
+def printed_edges(X, k=1):
+    """Link each row to its k nearest, as the paper does."""
+    graph = kneighbors_graph(X, k, mode="distance")
+    graph = triu(graph.maximum(graph.T))
+    return np.column_stack([graph.row, graph.col]), graph.data**2
 
 
 def small(n=10, d=5, n_classes=2):
@@ -40,7 +50,8 @@ def test_equation_5_is_equation_2_and_the_printed_4_rescales_it():
     Z, source = np.random.default_rng(0).normal(size=(9, 3)), np.arange(9) < 4
     assert np.trace(Z @ Z.T @ eq.domain_matrix(source)) == pytest.approx(eq.mean_gap(Z, source))
     Z -= Z.mean(axis=0)
-    as_given = np.trace(Z @ Z.T @ eq.domain_matrix(source, printed=True))
+    v = np.where(source, 1 / 4, -1 / 9)
+    as_given = np.trace(Z @ Z.T @ np.outer(v, v))
     factor = ((1 / 4 + 1 / 9) / (1 / 4 + 1 / 5)) ** 2
     assert as_given == pytest.approx(factor * eq.mean_gap(Z, source))
 
@@ -69,7 +80,7 @@ def test_both_costs_are_the_three_terms(seed, domain_weight, label_weight, beta)
 @pytest.mark.parametrize(("beta", "epsilon", "code"), [(0, 1, 1), (5, 0, 2), (0, 0, 0)])
 def test_printed_problem_is_infeasible_or_unbounded(beta, epsilon, code):
     X, y, domain = small(6)
-    edges, d2 = eq.neighbor_edges(X)
+    edges, d2 = printed_edges(X)
     assert d2.min() > 2 * epsilon
     assert connected_components(adjacency(edges, len(X)), directed=False)[0] > 1
     M = eq.cost_matrix(eq.Terms(domain > 0, y, 1, 1, beta))
@@ -80,7 +91,7 @@ def test_printed_problem_is_infeasible_or_unbounded(beta, epsilon, code):
 def test_repaired_links_contain_the_printed_ones(k):
     X = small(20)[0]
     links = links_of(X, k)
-    assert set(map(tuple, eq.neighbor_edges(X, k)[0])) <= set(map(tuple, np.sort(links.edges)))
+    assert set(map(tuple, printed_edges(X, k)[0])) <= set(map(tuple, np.sort(links.edges)))
     np.testing.assert_allclose(eq.squared_lengths(X @ X.T, links.edges), links.d2)
 
 
@@ -109,14 +120,15 @@ def test_the_routes_agree(make, parameters, n_classes):
     np.testing.assert_array_equal(fast.predict(X + 0.1), literal.predict(X + 0.1))
 
 
-def test_the_routes_find_the_same_links_among_repeated_rows():
+@pytest.mark.parametrize("k", [1, 3, 60])
+def test_the_routes_find_the_same_links_among_repeated_rows(k):
     X = small(20)[0][np.arange(55) % 40]
-    fast, literal = links_of(X), eq.connected_links(X, LiteralRoute(1, 1).spanning_tree(X))
+    fast, literal = links_of(X, k), find_links(LiteralRoute(1, 1), X, k)
     np.testing.assert_array_equal(fast.point, literal.point)
-    for ours, scipys in zip(
-        *(eq.distinct_edges(v.edges, v.d2) for v in (fast, literal)), strict=True
-    ):
-        np.testing.assert_allclose(ours, scipys)
+    ours, scipys = (
+        dict(zip(map(frozenset, links.edges), links.d2, strict=True)) for links in (fast, literal)
+    )
+    assert ours == pytest.approx(scipys)
 
 
 def test_variance_alone_straightens_a_curve():

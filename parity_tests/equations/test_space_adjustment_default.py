@@ -15,6 +15,7 @@ from support import hidden
 from transduct import SpaceAdjustment
 from transduct.baselines import MMDE
 from transduct.papers.space_adjustment import equations as eq
+from transduct.scale.spanning import spanning_tree
 
 pytestmark = pytest.mark.paper("azimifar")
 both = pytest.mark.parametrize("make", [SpaceAdjustment, MMDE])
@@ -38,7 +39,7 @@ def test_shrinkage_mixes_the_two_kernels_and_keeps_the_distances():
     t = (np.sum(Z**2) - np.sum(mixed**2)) / (np.sum(Z**2) - np.sum(X**2))
     np.testing.assert_allclose(mixed @ mixed.T, (1 - t) * Z @ Z.T + t * X @ X.T, atol=1e-6)
     assert t * np.sum(X**2) / np.sum(mixed**2) == pytest.approx(0.3)
-    edges, d2 = eq.neighbor_edges(X)
+    edges, d2 = spanning_tree(X)
     np.testing.assert_allclose(eq.squared_lengths(mixed @ mixed.T, edges), d2, rtol=1e-6)
 
 

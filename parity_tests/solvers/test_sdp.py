@@ -9,6 +9,7 @@ from scipy.sparse import csgraph
 from scipy.spatial.distance import pdist, squareform
 
 from transduct.papers.space_adjustment import equations as eq
+from transduct.papers.space_adjustment.estimator import find_links
 from transduct.papers.space_adjustment.fast import FastRoute, factored_problem
 from transduct.scale.spanning import adjacency, spanning_tree
 from transduct.solvers import sdp
@@ -22,9 +23,7 @@ def posed(seed, n=24, k=1, beta=1.0):
     rng = np.random.default_rng(seed)
     X, y = rng.normal(size=(n, 6)), np.append([0, 1], rng.integers(-1, 3, n - 2))
     X[-1] = X[0]
-    return eq.Terms(np.arange(n) < n // 2, y, 5.0, 1.0, beta), eq.connected_links(
-        X, spanning_tree(X), k
-    )
+    return eq.Terms(np.arange(n) < n // 2, y, 5.0, 1.0, beta), find_links(FastRoute(1, 1, 0), X, k)
 
 
 @given(seeds, st.integers(2, 150), st.sampled_from(["smooth", "tied", "clusters"]), st.booleans())

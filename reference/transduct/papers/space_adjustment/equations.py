@@ -1,10 +1,11 @@
 """Equations 1 to 13 of Azimifar et al., as dense matrices.
 
-Equation (1) stacks the labelled and the unlabelled rows, which here may come in any order, and
-equation (3) names their unknown kernel matrix ``C``. Functions of ``C`` take an array or an
-``sdpvar``.
+The method moves the n rows of ``X`` to new places, the rows of ``Z``. The unknown is their kernel
+matrix ``C = Z @ Z.T`` of equation (3), which a semidefinite programme finds: problem (13). An SVM
+then learns from ``X_prime``, the leading principal components of ``Z``.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,22 +14,24 @@ from scipy.sparse import csgraph
 
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import mean_distance
-from transduct.blocks.neighbors import nearest_neighbors
 
 #: An eigenvalue below this share of the largest counts as 0.
 ROUNDING_ERROR = 1e-12
 #: Whitening would blow up what a solver leaves undone, so there the share is this large.
 SOLVER_ERROR = 1e-3
 
+#: A trained SVM. For each row and each pair of classes, a positive value favours the second class.
+Decision = Callable[[Array], Array]
+
 
 class Terms(NamedTuple):
-    """What the objective depends on: each row's domain and class (or -1), and three weights."""
+    """What the objective of problem (13) depends on."""
 
-    source: Array
-    y: Array
+    source: Array  # True for a source row, and False for a target row
+    y: Array  # each row's class, counted from 0, or -1 if it has no label
     domain_weight: float
     label_weight: float
-    beta: float
+    beta: float  # the reward for variance
 
 
 class Links(NamedTuple):
@@ -45,23 +48,21 @@ class Solution(NamedTuple):
 
     Z: Array
     objective: float
-    residual: float
-    gap: float
+    residual: float  # the relative error of the squared distances
+    gap: float  # how far the objective may be above the optimum, relative to its size
     n_iter: int
     converged: bool
 
 
-def domain_matrix(source: Array, printed: bool = False) -> Array:
+def domain_matrix(source: Array) -> Array:
     r"""Build L of equation (4), for which equation (5), trace(C @ L), is the gap of equation (2).
 
     .. math:: L = vv^\top, \quad v_i = 1/s \text{ (source)}, \; -1/t \text{ (target)}
 
-    The paper has :math:`n` in place of :math:`t`, which ``printed`` restores.
+    There are s source rows and t target rows. The paper prints n where equation (2) needs t.
     """
-    n, s = len(source), source.sum()
-    if s in (0, n):  # with one domain there is no gap
-        return np.zeros((n, n))
-    v = np.where(source, 1 / s, -1 / (n if printed else n - s))
+    s, t = source.sum(), (~source).sum()
+    v = np.where(source, 1 / s, -1 / t) if s and t else np.zeros(s + t)  # one domain has no gap
     return np.outer(v, v)
 
 
@@ -89,50 +90,40 @@ def cost_matrix(terms: Terms) -> Array:
 
 
 def squared_lengths(C: Any, edges: Array) -> Any:
-    """Return the left side of the distance constraints in problems (12) and (13)."""
+    """Return the left side of the distance constraints, for an array or an ``sdpvar`` C."""
     i, j = edges.T
     return C[i, i] + C[j, j] - 2 * C[i, j]
 
 
-def neighbor_edges(X: Matrix, n_neighbors: int = 1) -> tuple[Array, Array]:
-    """List the printed constraints: each row to its nearest, with the squared distance."""
-    near, d2 = nearest_neighbors(X, n_neighbors)
-    rows = np.repeat(np.arange(len(near)), near.shape[1])
-    return distinct_edges(np.column_stack([rows, near.ravel()]), d2.ravel())
+def tree_links(X: Matrix, edges: Array, d2: Array) -> Links:
+    """Keep the distances along a minimum spanning tree of ``X``, and merge equal rows into a point.
 
-
-def distinct_edges(edges: Array, d2: Array) -> tuple[Array, Array]:
-    """Keep each edge once, whichever way round it is listed."""
-    edges, first = np.unique(np.sort(edges, axis=1), axis=0, return_index=True)
-    return edges, d2[first]
-
-
-def connected_links(X: Matrix, tree: tuple[Array, Array], n_neighbors: int = 1) -> Links:
-    """Repair the printed constraints: merge equal rows, and join the parts by the spanning tree.
-
-    ``tree`` holds the edges of the minimum spanning tree of ``X``, and their squared lengths. It
-    already links every row to a nearest one.
+    The paper links each row to its nearest, which leaves loose pieces that can drift apart without
+    end. The tree has those links too, and joins the pieces.
     """
-    edges, d2 = tree
     i, j = edges[d2 == 0].T
     equal = sparse.coo_matrix((np.ones(len(i)), (i, j)), shape=(X.shape[0], X.shape[0]))
     point = csgraph.connected_components(equal, directed=False)[1]
     points = X[np.unique(point, return_index=True)[1]]
-    edges, d2 = point[edges[d2 > 0]], d2[d2 > 0]
-    if n_neighbors > 1 and len(edges):
-        more, more_d2 = neighbor_edges(points, n_neighbors)
-        edges, d2 = distinct_edges(np.vstack([edges, more]), np.append(d2, more_d2))
-    return Links(points, point, edges, d2)
+    return Links(points, point, point[edges[d2 > 0]], d2[d2 > 0])
+
+
+def with_neighbors(links: Links, near: Array, d2: Array) -> Links:
+    """Also link each point i to the points ``near[i]``, at the squared distances ``d2[i]``."""
+    more = np.column_stack([np.repeat(np.arange(len(near)), near.shape[1]), near.ravel()])
+    edges, once = np.unique(np.sort(np.vstack([links.edges, more])), axis=0, return_index=True)
+    return links._replace(edges=edges, d2=np.append(links.d2, d2)[once])
 
 
 def dual_bound(M: Array, mass: Array, links: Links, multipliers: Array) -> float:
     r"""Bound the optimum of problem (13) from below, given any multipliers of the edges.
 
-    .. math:: \sum_e \lambda_e d_e^2 + T \min(0, \operatorname{eig}_{\min} S), \qquad
-              S = M - \sum_{e = ij} \lambda_e (e_i - e_j)(e_i - e_j)^\top
+    .. math:: \lambda^\top d^2 + T \min\big(0, \operatorname{eig}_{\min}
+              (M - E^\top \operatorname{diag}(\lambda) E)\big)
 
-    ``mass`` counts the rows at each point. :math:`T` bounds the rows' scatter, since no two points
-    are further apart than the shortest path between them.
+    Each row of E is +1 and -1 at the ends of an edge, and ``mass`` counts the rows at each point.
+    T bounds the trace of the rows' kernel matrix, since no two points are further apart than the
+    shortest path between them. This only judges a solver's answer, and is not in the paper.
     """
     i, j = links.edges.T
     E = np.eye(len(M))[i] - np.eye(len(M))[j]
@@ -146,24 +137,26 @@ def dual_bound(M: Array, mass: Array, links: Links, multipliers: Array) -> float
 def principal_components(
     Z: Array, n_components: int | None, epsilon: float = 0.0, whiten: bool = False
 ) -> Array:
-    """Project on the leading eigenvectors of C = Z @ Z.T + epsilon * H, as in section 3.3.
+    """Project on the leading eigenvectors of C = Z @ Z.T, as in section 3.3.
 
-    With ``whiten``, return the eigenvectors themselves, as the paper's Table 1 has it.
+    ``epsilon`` is added to the nonzero eigenvalues. With ``whiten``, return the eigenvectors
+    themselves, as the paper's Table 1 has it.
     """
-    V, s, _ = linalg.svd(Z, full_matrices=False)
-    nonzero = s**2 > (SOLVER_ERROR if whiten else ROUNDING_ERROR) * s[0] ** 2
+    V, singular_values, _ = linalg.svd(Z, full_matrices=False)
+    eigenvalues = singular_values**2
+    nonzero = eigenvalues > (SOLVER_ERROR if whiten else ROUNDING_ERROR) * eigenvalues[0]
     k = n_components or max(np.count_nonzero(nonzero), 1)
-    V, s, nonzero = V[:, :k], s[:k], nonzero[:k]
+    V, eigenvalues, nonzero = V[:, :k], eigenvalues[:k], nonzero[:k]
     V *= np.where(np.sum(V**3, axis=0) < 0, -1, 1)  # an eigenvector's sign is arbitrary
-    return V * (nonzero if whiten else np.sqrt(s**2 + epsilon * nonzero))
+    return V * (nonzero if whiten else np.sqrt(eigenvalues + epsilon * nonzero))
 
 
-def kernel_width(Z: Array, labeled: Array, gamma: float | str) -> float:
-    """Turn the parameter ``gamma`` into a number for the SVM on the embedded rows ``Z``."""
+def svm_gamma(X_prime: Array, labeled: Array, gamma: float | str) -> float:
+    """Turn the parameter ``gamma`` into the number in the SVM's kernel exp(-gamma * distance^2)."""
     if gamma in ("scale", "labeled"):
-        rows = Z[labeled] if gamma == "labeled" else Z
+        rows = X_prime[labeled] if gamma == "labeled" else X_prime
         return float(1 / (rows.var(axis=0).sum() or 1.0))
-    return mean_distance(Z) ** -2 if gamma == "mean" else float(gamma)
+    return mean_distance(X_prime) ** -2 if gamma == "mean" else float(gamma)
 
 
 # Checks: no fit calls these.

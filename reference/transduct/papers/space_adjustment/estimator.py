@@ -31,11 +31,11 @@ class Route(Protocol):
     def solve(self, terms: eq.Terms, links: eq.Links) -> eq.Solution:
         """Solve the repaired problem (13)."""
 
-    def train_svm(self, Z: Array, y: Array, C: float, gamma: float) -> Callable[[Array], Array]:
-        """Train a Gaussian SVM, whose values favour the second class of each pair of classes."""
+    def train_svm(self, X_prime: Array, y: Array, cost: float, gamma: float) -> eq.Decision:
+        """Train a Gaussian SVM for each pair of classes."""
 
-    def nearest(self, X: Matrix, k: int, among: Matrix) -> tuple[Array, Array]:
-        """Return each row's ``k`` nearest rows of ``among``, and the squared distances."""
+    def nearest(self, X: Matrix, k: int, among: Matrix | None = None) -> tuple[Array, Array]:
+        """Find each row's ``k`` nearest (in ``among``, if given), and their squared distances."""
 
 
 def figure_2(
@@ -43,9 +43,9 @@ def figure_2(
     terms: eq.Terms,
     links: eq.Links,
     components: Callable[[Array], Array],
-    C: float,
+    cost: float,
     gamma: float | str,
-) -> tuple[eq.Solution, Array, Callable[[Array], Array], Array]:
+) -> tuple[eq.Solution, Array, eq.Decision, Array]:
     """Take the four steps of the paper's Figure 2, as its section 3.3 describes them."""
     y, labeled = terms.y, terms.y >= 0
     # Step 1: solve problem (13) for the kernel matrix, which is Z @ Z.T.
@@ -53,10 +53,18 @@ def figure_2(
     # Step 2: project the rows on the kernel's leading eigenvectors.
     X_prime = components(solution.Z[links.point])
     # Step 3: train a Gaussian SVM on the labelled rows.
-    svm = route.train_svm(X_prime[labeled], y[labeled], C, eq.kernel_width(X_prime, labeled, gamma))
-    # Step 4: let it label the rows.
+    svm = route.train_svm(X_prime[labeled], y[labeled], cost, eq.svm_gamma(X_prime, labeled, gamma))
+    # Step 4: let it label the rows. Each pair of classes casts a vote.
     scores = votes(svm(X_prime), y.max() + 1)
     return solution, X_prime, svm, scores
+
+
+def find_links(route: Route, X: Matrix, n_neighbors: int) -> eq.Links:
+    """Choose the distances to keep. The spanning tree already links each row to its nearest."""
+    links = eq.tree_links(X, *route.spanning_tree(X))
+    if n_neighbors > 1 and len(links.edges):
+        return eq.with_neighbors(links, *route.nearest(links.points, n_neighbors))
+    return links
 
 
 def problem_13(route: Route, terms: eq.Terms, links: eq.Links) -> eq.Solution:
@@ -83,7 +91,7 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
 
     A Gaussian SVM then learns from the labelled rows' principal components. The printed problem
     has no solution: here the neighbours are joined up by the minimum spanning tree, and the
-    paper's :math:`\varepsilon I` is :math:`\varepsilon H`.
+    paper's :math:`\varepsilon I` is :math:`\varepsilon` times the centring matrix.
 
     The learned kernel alone lays different classes on top of each other, the more so the more
     classes there are. So by default it is mixed with the inner products of the input rows, which
@@ -116,7 +124,8 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
     normalize_input : bool
         Whether each row is first scaled to length 1. The paper names no scaling.
     C : float
-        The SVM's cost. At 1, a class with one label is lost beside a class with two.
+        The SVM's cost, and not the kernel matrix above. At 1, a class with one label is lost beside
+        a class with two.
     gamma : float, "labeled", "scale" or "mean"
         The SVM's width. ``"labeled"`` is one over the variance of the labelled embedded rows, which
         a far unlabelled cluster cannot inflate. The other two are measured on all embedded rows.
@@ -232,7 +241,7 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
         whole = self._read(X, y, sample_domain)
         data, rows = self._sample(whole, self.max_unlabeled)
         X, route, terms = self._scaled(data.X), self._route(), self._terms(data)
-        self._links = eq.connected_links(X, route.spanning_tree(X), self.n_neighbors)
+        self._links = find_links(route, X, self.n_neighbors)
         links = self._less_epsilon(self._links)
 
         self.beta_, self.shrinkage_ = terms.beta, 0.0
@@ -301,7 +310,7 @@ class SpaceAdjustment(EmbeddingMixin, Classifier):
         return embedding
 
     def _harmonic(self, X: Matrix, F: Array) -> Array:
-        """Give unseen rows the harmonic value of ``F``. A row seen in ``fit`` keeps its own."""
+        """Average ``F`` over each row's nearest fitted rows. A fitted row keeps its own value."""
         links = self._links
         near, d2 = self._route().nearest(X, self.n_harmonic, links.points)
         d2[(d2[:, :1] == 0) & (d2 > 0)] = np.inf

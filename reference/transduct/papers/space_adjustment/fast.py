@@ -1,6 +1,5 @@
 """The steps through their structure: problem (13) is solved without any n x n matrix."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from transduct.blocks.distances import squared_norms
 from transduct.blocks.kernels import Kernel
 from transduct.blocks.labels import one_hot
 from transduct.blocks.mmd import marginal_vector
-from transduct.papers.space_adjustment.equations import Links, Solution, Terms
+from transduct.papers.space_adjustment.equations import Decision, Links, Solution, Terms
 from transduct.scale.policy import ONE_DUAL, store_or_stream
 from transduct.scale.search import search_neighbors
 from transduct.scale.spanning import spanning_tree
@@ -44,10 +43,10 @@ class FastRoute:
         start = principal_start(problem, links.points, rng)
         return Solution(*solve_on_graph(problem, start, self.tol, self.max_iter, rng))
 
-    def train_svm(self, Z: Array, y: Array, C: float, gamma: float) -> Callable[[Array], Array]:
+    def train_svm(self, X_prime: Array, y: Array, cost: float, gamma: float) -> Decision:
         kernel = Kernel("rbf", gamma)
-        K = store_or_stream(ONE_DUAL, kernel, Z)
-        return kernel.expansion(Z, *solve_pairs(K, y, np.full(len(y), C), tol=1e-4))
+        K = store_or_stream(ONE_DUAL, kernel, X_prime)
+        return kernel.expansion(X_prime, *solve_pairs(K, y, np.full(len(y), cost), tol=1e-4))
 
 
 def factored_problem(terms: Terms, links: Links) -> DistanceSDP:

@@ -1,20 +1,18 @@
 """The steps as MATLAB code takes them: problem (13) through YALMIP's calls, then ``svmtrain``."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from scipy.sparse import csgraph
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from transduct._types import Array, Matrix
-from transduct.blocks.neighbors import nearest_neighbors
 from transduct.matlab.libsvm import SVMModel, svmpredict, svmtrain
 from transduct.matlab.yalmip import Diagnostics, optimize, sdpvar
 from transduct.papers.space_adjustment import equations as eq
-from transduct.scale.memory import require_memory
+from transduct.scale.memory import dense, require_memory
 
 #: SCS needs an eigendecomposition in each of many thousand steps, and rarely finishes past this.
 MOST_POINTS = 150
@@ -30,8 +28,7 @@ class LiteralRoute:
     max_iter: int
 
     def spanning_tree(self, X: Matrix) -> tuple[Array, Array]:
-        n, d = X.shape
-        X = X.toarray() if sparse.issparse(X) else X
+        X, (n, d) = dense(X), X.shape
         if (n_points := len(np.unique(X, axis=0))) > MOST_POINTS:
             raise ValueError(
                 f'solver="literal" takes at most {MOST_POINTS} distinct rows, because SCS does not '
@@ -46,15 +43,15 @@ class LiteralRoute:
 
     def solve(self, terms: eq.Terms, links: eq.Links) -> eq.Solution:
         # Equal rows are one point, so C has a row for each point, and M adds up their costs.
-        P = np.eye(links.points.shape[0])[links.point]
-        mass, HP = P.sum(axis=0), P - P.mean(axis=0)
-        M = HP.T @ eq.cost_matrix(terms) @ HP
+        is_at = np.eye(links.points.shape[0])[links.point]  # 1 if this row is at that point
+        mass, centred = is_at.sum(axis=0), is_at - is_at.mean(axis=0)
+        M = centred.T @ eq.cost_matrix(terms) @ centred
 
         C = sdpvar(len(M))
         distances = eq.squared_lengths(C, links.edges) == links.d2
         constraints = [C >> 0, C @ mass == 0, distances]
-        cost = (C @ M).trace()
-        result = optimize(constraints, cost, eps=self.tol / 100, max_iters=self.max_iter)
+        trace = (C @ M).trace()
+        result = optimize(constraints, trace, eps=self.tol / 100, max_iters=self.max_iter)
         if C.value is None:
             raise RuntimeError(f'SCS ended with "{result.info}". Use solver="auto".')
         values, vectors = linalg.eigh(C.value)
@@ -73,18 +70,21 @@ class LiteralRoute:
         converged = result.problem == 0 and proved
         return eq.Solution(Z, objective, residual, gap, result.iterations, converged)
 
-    def train_svm(self, Z: Array, y: Array, C: float, gamma: float) -> Callable[[Array], Array]:
+    def train_svm(self, X_prime: Array, y: Array, cost: float, gamma: float) -> eq.Decision:
         order = np.argsort(y, kind="stable")  # LIBSVM numbers the classes as it meets them
-        model = svmtrain(y[order], Z[order], f"-t 2 -g {gamma} -c {C} -e 1e-4")
+        model = svmtrain(y[order], X_prime[order], f"-t 2 -g {gamma} -c {cost} -e 1e-4")
         return partial(decision_values, model)
 
-    def nearest(self, X: Matrix, k: int, among: Matrix) -> tuple[Array, Array]:
-        return nearest_neighbors(X, k, among)
+    def nearest(self, X: Matrix, k: int, among: Matrix | None = None) -> tuple[Array, Array]:
+        D2 = cdist(dense(X), dense(X if among is None else among), "sqeuclidean")
+        order = np.argsort(D2, kind="stable")
+        near = order[:, 1 : k + 1] if among is None else order[:, :k]  # a row is nearest to itself
+        return near, np.take_along_axis(D2, near, axis=1)
 
 
-def decision_values(model: SVMModel, Z: Array) -> Array:
+def decision_values(model: SVMModel, X_prime: Array) -> Array:
     """Call ``svmpredict``, and turn its values so that they favour a pair's second class."""
-    return -svmpredict(np.zeros(len(Z)), Z, model)[2]
+    return -svmpredict(np.zeros(len(X_prime)), X_prime, model)[2]
 
 
 def printed_problem(M: Array, edges: Array, d2: Array, epsilon: float) -> Diagnostics:

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from sklearn.utils.extmath import randomized_svd
 
 from transduct._types import Array, Matrix
-from transduct.papers.space_adjustment.equations import kernel_width
+from transduct.papers.space_adjustment.equations import svm_gamma
 from transduct.scale.memory import require_memory
 
 #: What ``shrinkage="auto"`` tries. The first wins a tie, so the learned kernel leads unless the
@@ -81,7 +81,7 @@ def choose_shrinkage(mixture: Mixture, Z: Array, y: Array, C: float, gamma: floa
 
     def errors(shrinkage: float) -> int:
         embedding = mixture.components(mixture.factor(Z, shrinkage)[0])
-        K, count = rbf_kernel(embedding[rows], gamma=kernel_width(embedding, labeled, gamma)), 0
+        K, count = rbf_kernel(embedding[rows], gamma=svm_gamma(embedding, labeled, gamma)), 0
         for test in held_out:
             svm = SVC(C=C, kernel="precomputed").fit(K[np.ix_(~test, ~test)], y[~test])
             count += np.sum(svm.predict(K[np.ix_(test, ~test)]) != y[test])
