@@ -41,7 +41,7 @@ def customers(n=240, seed=0):
     frame.loc[rng.random(n) < 0.1, "age"] = np.nan
     classes = {
         "city": frame["city"].isin(["Oslo", "Lima"]),
-        "joined": frame["joined"].dt.weekday >= 4,
+        "joined": frame["joined"].dt.day_of_week >= 4,
         "review": mood == "wonderful",
         "age": frame["age"].isna(),
     }
@@ -170,3 +170,20 @@ def test_a_lone_label_is_not_judged():
     X, y = load_iris(return_X_y=True)
     ranked = check_labels(X, hide_labels(y, first_of_each(y, [10, 10, 1])))
     assert len(ranked) == 21 and ranked.index[-1] == 100 and np.isnan(ranked["doubt"][100])
+
+
+@pytest.mark.parametrize("limit", ["_MANY_LABELS", "_VERY_MANY_LABELS"])
+def test_the_routes_for_many_labels_take_a_raw_table_with_a_lone_class(monkeypatch, limit):
+    monkeypatch.setattr(auto, limit, 150)
+    monkeypatch.setattr(auto, "_VALIDATED", 50)
+    frame, classes = customers(300)
+    y = np.where(frame.index == 0, 2, classes["city"])
+    assert accuracy(frame, y, frame.index < 200) >= 0.97
+
+
+def test_a_pretrained_encoder_knows_words_that_no_label_has():
+    pytest.importorskip("sentence_transformers", reason='needs `pip install ".[text]"`')
+    texts = ["a dog barks", "a cat sleeps", "a car stops", "a bus leaves", "the puppy", "the truck"]
+    encoder = TableEncoder("sentence-transformers/all-MiniLM-L6-v2", kinds={"text": "text"})
+    model = AutoClassifier(encoder=encoder).fit(pd.DataFrame({"text": texts}), [1, 1, 2, 2, -1, -1])
+    assert model.transduction_[4:].tolist() == [1, 2]

@@ -226,7 +226,7 @@ def _as_dates(column: pd.Series, form: str | None) -> pd.Series:
 def _date_parts(column: pd.Series, form: str | None) -> list[Array]:
     dates = _as_dates(column, form)
     days = (dates - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)
-    parts = days, dates.dt.month, dates.dt.weekday, dates.dt.hour
+    parts = days, dates.dt.month, dates.dt.day_of_week, dates.dt.hour
     return [part.to_numpy(float, na_value=np.nan) for part in parts]
 
 

@@ -31,7 +31,7 @@ def fit_targets_apart(model: Any, *args: Any, **kwargs: Any) -> None:
     apart = names[(names < 0) & (sizes >= FEWEST_ROWS)]
     if get_tags(model).input_tags.pairwise:
         apart = apart[:0]
-    _warn_of_pooling(model, n_sources=np.sum(names >= 0), targets=targets, apart=apart)
+    _warn_of_pooling(model, n_sources=len(names) - len(targets), targets=targets, apart=apart)
     if len(targets) < 2 or not len(apart):
         return
 

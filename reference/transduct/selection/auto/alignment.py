@@ -60,7 +60,7 @@ def can_align(X: Matrix, n_text: int) -> bool:
     """
     if n_text or X.shape[1] > MOST_NARROW:
         return True
-    return np.count_nonzero(~has_two_values(dense(X))) >= _FEWEST_COLUMNS
+    return bool(np.sum(~has_two_values(dense(X))) >= _FEWEST_COLUMNS)
 
 
 def common_space(

@@ -34,6 +34,11 @@ class Candidate:
     steady: bool = False
 
 
+def keep(scorer: Scorer, X: Matrix, y: Array) -> Scorer:
+    """Stand for the ``fit`` of a model that is not to be trained again."""
+    return scorer
+
+
 def is_alone(y: Array) -> Array:
     """Mark each row that is the only one of its class."""
     return np.bincount(y)[y] == 1
@@ -44,7 +49,7 @@ def cross_validate(score: Callable[[Array, Array], Array], y: Array) -> Array:
     held_out, alone = np.empty((len(y), y.max() + 1)), is_alone(y)
     if alone.any():
         held_out[alone] = score(np.arange(len(y)), np.flatnonzero(alone))
-    if testable := np.count_nonzero(~alone):
+    if testable := int(np.sum(~alone)):
         for train, test in LabeledKFold(min(_FOLDS, testable), unlabeled=None).split(y, y):
             held_out[test] = score(train, test)
     return held_out

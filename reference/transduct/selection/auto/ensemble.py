@@ -89,8 +89,8 @@ def combine(
     prior = np.array([prior_odds(c, labels_per_class) for c in candidates])
     most = _MOST_MEMBERS if len(y) <= _MANY_LABELS else _MOST_LARGE_MEMBERS
     weights = weigh(losses, prior, len(validated), most)
-    if hedge:
-        plain = np.array([c.kind == "plain SVM" for c in candidates])
+    plain = np.array([c.kind == "plain SVM" for c in candidates])
+    if hedge and plain.any():
         weights = 2 / 3 * weights
         weights[np.argmin(np.where(plain, losses, np.inf))] += 1 / 3
     report: list[dict[str, str | float]] = [

@@ -34,6 +34,8 @@ _VALIDATED, _VALIDATED_IF_SHIFTED = 2000, 800
 #: Past this many labels, whole kernels are too slow. The models then train on at most as many
 #: rows, and are validated on others.
 _MANY_LABELS = 3000
+#: Past this many, SVMs are too slow as well, and the few validated rows are not missed in training.
+_VERY_MANY_LABELS = 20_000
 
 _WEIGHTS = Rule(
     "a dict of positive numbers",
@@ -187,7 +189,12 @@ class AutoClassifier(Classifier):
     ) -> tuple[Array, Ensemble]:
         """Validate the candidates; return the rows that validated them, and the ensemble."""
         labeled = draw(y >= 0)
-        if len(labeled) > _MANY_LABELS:
+        if len(labeled) > _VERY_MANY_LABELS:
+            trained, validated = np.split(labeled, [-_VALIDATED])
+            found = roster.very_many_label_candidates(
+                views, texts, X[trained], y[trained], X[validated]
+            )
+        elif len(labeled) > _MANY_LABELS:
             n_validated = min(_VALIDATED, len(labeled) // 3)
             trained, validated = labeled[:-n_validated][:_MANY_LABELS], labeled[-n_validated:]
             found = roster.many_label_candidates(views, texts, X[trained], y[trained], X[validated])
@@ -202,7 +209,7 @@ class AutoClassifier(Classifier):
         if len(validated) < len(labeled) or len(y) > _IN_GRAPH:
             self.approximation_ = (
                 f"The models were chosen on {len(validated):,} labelled and {len(unknown):,} "
-                "unlabelled rows, then fitted to every label."
+                "unlabelled rows."
             )
         return validated, combine(
             list(found), y[validated], X[labeled], y[labeled], hedge=self._aligns

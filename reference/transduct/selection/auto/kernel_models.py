@@ -23,7 +23,7 @@ from transduct.blocks.labels import one_hot
 from transduct.scale.memory import batches
 from transduct.scale.policy import ONE_DUAL, store_or_stream
 from transduct.scale.search import search_neighbors
-from transduct.selection.auto.candidates import Candidate, Scorer, cross_validate, is_alone
+from transduct.selection.auto.candidates import Candidate, Scorer, cross_validate, is_alone, keep
 from transduct.selection.auto.views import View
 from transduct.solvers.reduction import kron_reduction
 from transduct.solvers.svm import solve_pairs
@@ -222,4 +222,4 @@ def graph_ridge(view: View, X: Matrix, y: Array) -> Candidate:
     K = linalg.inv(S)  # the kernel among the labelled rows
     A, held_out = validate_ridge(K, y[labeled], 0.1)
     scorer = _OnGraph(view, Z, extend(K @ A) + A.sum(axis=0), h)
-    return Candidate("graph", f"graph smoothing on {view.name}", held_out, lambda *_: scorer)
+    return Candidate("graph", f"graph smoothing on {view.name}", held_out, partial(keep, scorer))

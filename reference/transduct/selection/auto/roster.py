@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 from transduct._types import Array, Matrix
 from transduct.selection.auto import kernel_models as kernels
 from transduct.selection.auto import library_models as library
-from transduct.selection.auto.candidates import Candidate, Scorer
+from transduct.selection.auto.candidates import Candidate, Scorer, keep
 from transduct.selection.auto.views import (
     MOST_NARROW,
     View,
@@ -24,8 +25,6 @@ from transduct.selection.auto.views import (
 
 #: From this many labels, boosting is often the best model of a table and worth its five folds.
 _FEWEST_FOR_BOOSTING = 1000
-#: An SVM's time grows as the square of its rows, so it learns from this many at most.
-_MOST_FOR_SVM = 20_000
 
 
 def views_of(X: Matrix, n_text: int) -> tuple[list[View], list[View]]:
@@ -77,7 +76,7 @@ def _on_distances(views: list[View], X: Matrix, y: Array) -> Iterator[Candidate]
 def _on_single_columns(views: list[View], X: Matrix, y: Array) -> Iterator[Candidate]:
     """These models can single out the few columns that decide, as a distance cannot."""
     raw, standardized, _ = views
-    labeled, narrow = (X[y >= 0], y[y >= 0]), raw(X[:1]).shape[1] <= MOST_NARROW
+    labeled, narrow = (X[y >= 0], y[y >= 0]), _is_narrow(views, X)
     for name, model in library.forest_models(narrow).items():
         yield library.forest(name, model, standardized, *labeled)
     if not narrow:
@@ -90,36 +89,62 @@ def _on_single_columns(views: list[View], X: Matrix, y: Array) -> Iterator[Candi
         candidate = library.cross_validated("logistic", name, model, standardized, *labeled)
         yield replace(candidate, steady=C == 1)
     if len(labeled[1]) >= _FEWEST_FOR_BOOSTING:
-        yield library.cross_validated("boosting", "boosting", _boosting(), raw, *labeled)
+        yield library.cross_validated(
+            "boosting", "boosting", _boosting(len(labeled[1])), raw, *labeled
+        )
 
 
 def many_label_candidates(
     views: list[View], texts: list[View], X: Matrix, y: Array, tested: Matrix
 ) -> Iterator[Candidate]:
     """Train on ``X, y`` the models that need no whole kernel, and score the ``tested`` rows."""
-    fits: dict[tuple[str, str], Callable[[Matrix, Array], Scorer]] = {}
+    fits = _linear_time_models(views, texts, X)
     for view in views + texts:
         for factor, C in ((1, 1), (1, 10), (3, 3)):
-            fits[kernels.svm_names(view, factor, C)] = partial(_svm_on_first_rows, view, factor, C)
-    for view in views[1:2] + texts:
-        model, name = LogisticRegression(C=10), f"logistic regression on {view.name}"
-        fits["logistic", name] = partial(library.fit_model, model, view)
-    if views:
-        Z = views[0](X)
-        for name, model in library.forest_models(Z.shape[1] <= MOST_NARROW).items():
-            fits["forest", name] = partial(library.fit_model, model, views[1])
-        if not sparse.issparse(Z) and Z.shape[1] <= MOST_NARROW:
-            fits["boosting", "boosting"] = partial(library.fit_model, _boosting(), views[0])
+            fits[kernels.svm_names(view, factor, C)] = partial(kernels.fit_svm, view, factor, C)
+    for name, model in library.forest_models(_is_narrow(views, X)).items() if views else ():
+        fits["forest", name] = partial(library.fit_model, model, views[1])
     for (kind, name), fit in fits.items():
         yield Candidate(kind, name, fit(X, y)(tested), fit)
 
 
-def _boosting() -> HistGradientBoostingClassifier:
-    # Early stopping would hold out a tenth of each class, which a rare class cannot spare.
-    return HistGradientBoostingClassifier(early_stopping=False, l2_regularization=1, random_state=0)
+def very_many_label_candidates(
+    views: list[View], texts: list[View], X: Matrix, y: Array, tested: Matrix
+) -> Iterator[Candidate]:
+    """Train, once and for all, only models whose time is in proportion to the rows."""
+    fits = _linear_time_models(views, texts, X)
+    if views and not sparse.issparse(views[1](X[:1])):
+        network = MLPClassifier((128,), learning_rate_init=0.005, max_iter=30, random_state=0)
+        fits["network", "a neural network"] = partial(library.fit_model, network, views[1])
+    for (kind, name), fit in fits.items():
+        scorer = fit(X, y)
+        yield Candidate(kind, name, scorer(tested), partial(keep, scorer))
 
 
-def _svm_on_first_rows(view: View, factor: float, C: float, X: Matrix, y: Array) -> Scorer:
-    """The rows come shuffled, with every class at the front, so the first are a sample."""
-    rows = np.arange(min(len(y), _MOST_FOR_SVM))
-    return kernels.fit_svm(view, factor, C, X[rows], y[rows])
+def _linear_time_models(
+    views: list[View], texts: list[View], X: Matrix
+) -> dict[tuple[str, str], Callable[[Matrix, Array], Scorer]]:
+    """Return how to fit logistic regression and boosting, under each one's kind and name."""
+    fits: dict[tuple[str, str], Callable[[Matrix, Array], Scorer]] = {}
+    for view in views[1:2] + texts:
+        model, name = LogisticRegression(C=10), f"logistic regression on {view.name}"
+        fits["logistic", name] = partial(library.fit_model, model, view)
+    if _is_narrow(views, X):
+        fits["boosting", "boosting"] = partial(library.fit_model, _boosting(X.shape[0]), views[0])
+    return fits
+
+
+def _is_narrow(views: list[View], X: Matrix) -> bool:
+    return bool(views) and views[0](X[:1]).shape[1] <= MOST_NARROW
+
+
+def _boosting(n_rows: int) -> HistGradientBoostingClassifier:
+    """More rows can fill larger trees. Early stopping would take rows that a rare class needs."""
+    return HistGradientBoostingClassifier(
+        learning_rate=0.15,
+        max_iter=80,
+        max_leaf_nodes=int(np.clip(n_rows // 200, 8, 31)),
+        l2_regularization=1,
+        early_stopping=False,
+        random_state=0,
+    )
