@@ -107,6 +107,7 @@ def on_flipped_labels(n_rows):
 
     def theirs(X, y):
         from cleanlab.rank import get_label_quality_scores
+
         from tables import RIVALS
 
         P = cross_val_predict(RIVALS["forest"], X, y, method="predict_proba")
