@@ -24,8 +24,8 @@ MUTATIONS = {
         ("gamma / (gamma + 1 / delta)", "gamma / (gamma - 1 / delta)"),
     ],
     ("he2018", "daesvm"): [
-        ("np.where(y > 0, C1, C2)", "np.where(y < 0, C1, C2)"),
-        ("problem.rho * (KM @ KM.T)", "2 * problem.rho * (KM @ KM.T)"),
+        ("may_be_positive, 1.0, 0.0", "may_be_positive, -1.0, 0.0"),
+        ("return n / KM.shape[1]", "return 2 * n / KM.shape[1]"),
     ],
     ("azimifar", "space_adjustment"): [
         ("error - terms.beta", "error + terms.beta"),

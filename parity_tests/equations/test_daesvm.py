@@ -103,7 +103,7 @@ def test_m_minimises_the_objective_among_feasible_neighbours(sign):
     least = objective(p, K, exemplar, M, a)
     for nudge in 1e-5 * np.random.default_rng(0).normal(size=(5, *M.shape)):
         for other in (M + nudge, M - nudge):
-            other = other @ linalg.inv(linalg.cholesky(other.T @ route.KHK @ other))
+            other = other @ linalg.inv(linalg.cholesky(other.T @ eq.scatter_matrix(K) @ other))
             assert objective(p, K, exemplar, other, a) > least
 
 

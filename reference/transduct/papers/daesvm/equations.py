@@ -1,8 +1,9 @@
 """The equations of He et al. (2018), reconstructed from its prose and from TCA.
 
-They describe one exemplar's classifier. ``K`` is the n x n Gaussian kernel matrix, ``H`` the
-centring matrix, and ``M`` the n x m map whose product ``KM`` holds the rows' new features.
-The SVM's multipliers carry their labels' signs: ``a = y * alpha``.
+They describe the SVM of one labelled row, its exemplar. ``K`` is the n x n Gaussian kernel matrix,
+``H`` the centring matrix, and ``M`` the n x m map whose product ``KM`` holds the rows' new
+features. ``y`` is +1 or -1, and the SVM's multipliers carry those signs: ``a = y * alpha``.
+``labels`` has each row's class or guessed class (pseudo-label), and ``target`` marks the target.
 """
 
 from typing import NamedTuple
@@ -21,11 +22,11 @@ ROUNDING = 1e-12
 class Parameters(NamedTuple):
     """The input of Algorithm 1, and one of ``SIGNS``."""
 
-    m: int
-    C1: float
-    C2: float
-    lam: float
-    mu: float
+    m: int  # the number of new features
+    C1: float  # the cost of a positive's slack
+    C2: float  # the cost of a negative's slack
+    lam: float  # the weight of the distance between the domains
+    mu: float  # the weight of M's squared size
     sign: float
 
 
@@ -66,8 +67,8 @@ def label_vector(i: int, labels: Array, may_be_positive: Array | bool = False) -
 def mmd_vector(i: int, labels: Array, target: Array) -> Array:
     r"""Return the vector :math:`v` of the coefficient matrix :math:`vv^\top`, equation (7).
 
-    It is 1 on the exemplar ``i``, one over their number on its source negatives, and
-    :math:`-2/t` on the t target rows. If either group is empty there is nothing to match.
+    :math:`v^\top KM` adds two differences from the target's mean: that of the exemplar ``i``, and
+    that of its source negatives' mean. Its length is their maximum mean discrepancy (MMD).
     """
     v = np.zeros(len(labels))
     negatives = ~target & (labels != labels[i])

@@ -1,4 +1,4 @@
-"""Algorithm 1 of He, Tian, Tang and Ma (2018), for every exemplar."""
+"""Algorithm 1 of He, Tian, Tang and Ma (2018), and the estimator that runs it on every exemplar."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
@@ -21,17 +21,6 @@ from transduct.papers.daesvm.literal import LiteralRoute
 from transduct.papers.daesvm.own_kernels import OwnKernelsRoute
 from transduct.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE, WHOLE, one_of
 from transduct.scale.memory import require_memory
-
-#: The constraint on M would magnify rounding error along eigenvalues of KHK that are below this
-#: share of the largest, or below the square of the error in the kernel's entries.
-WEAKEST_SHARE, WEAKEST_EIGENVALUE = 1e-7, 1e-24
-#: The constraint gives every component the same variance, noise included. So ``"auto"`` takes one
-#: for so many rows and for so many labels, up to a number that suited the development tasks.
-ROWS_PER_COMPONENT, LABELS_PER_COMPONENT, MOST_COMPONENTS = 15, 3, 30
-#: A row is far if it lies this many times as far from the labelled rows' mean as any of them does.
-FAR = 5
-#: A process is sent about this many exemplars at once, since the kernel travels with them.
-EXEMPLARS_PER_JOB = 48
 
 #: The form in which a route holds one exemplar's matrices.
 Problem = TypeVar("Problem")
@@ -88,13 +77,25 @@ def algorithm_1(
         last_w = w
         a, w, objective = route.svm(problem, M)  # line 6
         spread = max(route.spread(problem, w), eq.least_spread(p.C1))
-        change = route.spread(problem, w - last_w) / spread
+        change = route.spread(problem, w - last_w) / spread  # how far the outputs Kw have moved
         rounds += 1
     return Trained(route.weights(problem, w), objective, rounds, change)
 
 
+#: The constraint on M would magnify rounding error along eigenvalues of KHK that are below this
+#: share of the largest, or below the square of the error in the kernel's entries.
+WEAKEST_SHARE, WEAKEST_EIGENVALUE = 1e-7, 1e-24
+#: The constraint gives every component the same variance, noise included. So ``"auto"`` takes one
+#: for so many rows and for so many labels, up to a number that suited the development tasks.
+ROWS_PER_COMPONENT, LABELS_PER_COMPONENT, MOST_COMPONENTS = 15, 3, 30
+#: A row is far if it lies this many times as far from the labelled rows' mean as any of them does.
+FAR = 5
+#: A process is sent about this many exemplars at once, since the kernel travels with them.
+EXEMPLARS_PER_JOB = 48
+
+
 def wide_gamma(X: Matrix) -> float:
-    """Resolve ``gamma="wide"``: a Gaussian twice as wide as that of ``"scale"``."""
+    """Resolve ``gamma="wide"``: a quarter over the sum of the columns' variances."""
     return 0.25 / total_variance(X)
 
 
@@ -111,7 +112,7 @@ def svm_labels(
     Xs: Matrix,
     ys: Array,
 ) -> Array:
-    """Label ``X`` by SVMs on ``Xs`` and its class numbers, one against the rest (section 3.2)."""
+    """Label ``X`` by one-against-the-rest SVMs on the source ``Xs`` and its classes ``ys``."""
     require_memory(len(ys) ** 2, f"The kernel of {len(ys):,} rows", "Lower max_exemplars.")
     K = kernel(Xs)
     classes = [1] if ys.max() == 1 else range(ys.max() + 1)  # two classes need only one SVM
@@ -323,15 +324,15 @@ class DAESVM(ExemplarEnsemble):
         ``pseudo_labels`` replaces the first SVM's guesses. It has an entry for every row of ``X``;
         those of labelled rows are ignored.
         """
-        whole = self._read(X, y, sample_domain)
-        data, rows = self._sample(whole, self.max_unlabeled)
+        whole = self._read(X, y, sample_domain)  # its y numbers the classes from 0; -1 is no label
+        data, rows = self._sample(whole, self.max_unlabeled)  # all rows, unless there are very many
         self._choose_exemplars(data, self.max_exemplars, self.random_state)
         kernel = self._kernel(data)
         route = self._route(kernel, data.X)
         self._approximate(route.approximation)
         p = self._parameters(route.spectrum, data.y)
 
-        if pseudo_labels is None:
+        if pseudo_labels is None:  # section 3.2
             Xs, ys = data.X[self.exemplars_], self._exemplar_classes
             guesses = svm_labels(route.plain_svm, kernel, data.X, Xs, ys)
         else:
@@ -365,14 +366,14 @@ class DAESVM(ExemplarEnsemble):
         fast = FastRoute if self.shared_kernel else OwnKernelsRoute
         return fast(kernel, X, self.n_landmarks, self.random_state)
 
-    def _parameters(self, spectrum: Array, y: Array) -> eq.Parameters:
-        """Settle m and mu from the eigenvalues of KHK and the class numbers ``y``."""
+    def _parameters(self, spectrum: Array, labels: Array) -> eq.Parameters:
+        """Settle m and mu from the eigenvalues of KHK and the class numbers (-1 for none)."""
         rank = int(np.sum(spectrum > max(WEAKEST_SHARE * spectrum[0], WEAKEST_EIGENVALUE)))
         if not rank:
             raise ValueError("The kernel tells no rows apart. Check X's columns, or raise gamma.")
         if self.n_components == "auto":
-            n_labels, n_classes = int(np.sum(y >= 0)), int(y.max()) + 1
-            supported = min(len(y) // ROWS_PER_COMPONENT, n_labels // LABELS_PER_COMPONENT)
+            n_labels, n_classes = int(np.sum(labels >= 0)), int(labels.max()) + 1
+            supported = min(len(labels) // ROWS_PER_COMPONENT, n_labels // LABELS_PER_COMPONENT)
             m = min(max(supported, n_classes), MOST_COMPONENTS)
         else:
             m = int(self.n_components)

@@ -21,7 +21,7 @@ class Matrices(NamedTuple):
 
 
 class LiteralRoute:
-    """An n x n eigenproblem and an SVM on all negatives, for each exemplar in each round."""
+    """An n x n eigenproblem and a call of LIBSVM, for each exemplar in each round."""
 
     approximation: str | None = None
 
@@ -29,8 +29,7 @@ class LiteralRoute:
         n, cure = X.shape[0], 'Use solver="auto" with n_landmarks="auto".'
         require_memory(12 * n * n, f"The literal route on {n:,} rows", cure)
         self.kernel, self.X, self.K = kernel, X, kernel(X)
-        self.KHK = eq.scatter_matrix(self.K)
-        self.spectrum = linalg.eigvalsh(self.KHK)[::-1]
+        self.spectrum = linalg.eigvalsh(eq.scatter_matrix(self.K))[::-1]
 
     @staticmethod
     def plain_svm(K: Array, y: Array) -> tuple[Array, float]:
@@ -39,8 +38,6 @@ class LiteralRoute:
         return svmtrain_on_kernel(y, K, "-c 1 -e 1e-6")
 
     def construct(self, p: eq.Parameters, exemplar: eq.Exemplar) -> Matrices:
-        if np.array_equal(exemplar.rows, np.arange(len(self.K))):
-            return Matrices(p, exemplar, self.K, self.KHK)
         K = self.K[np.ix_(exemplar.rows, exemplar.rows)]
         return Matrices(p, exemplar, K, eq.scatter_matrix(K))
 
@@ -56,7 +53,7 @@ class LiteralRoute:
         K_adapted = eq.adapted_kernel(KM[used], len(K))
         options = f"-c 1 -w1 {p.C1} -w-1 {p.C2} -e {eq.svm_tolerance(p.C1)}"
         a = np.zeros(len(K))
-        a[used], _ = svmtrain_on_kernel(y[used], K_adapted, options)
+        a[used], _ = svmtrain_on_kernel(y[used], K_adapted, options)  # standardising removes b
         return eq.machine(p, M, v @ KM, a @ KM, a)
 
     def spread(self, problem: Matrices, w: Array) -> float:
