@@ -1,9 +1,11 @@
 """What the methods share that adapt the rows, or their weights, and then train any classifier."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from transduct._types import Array, Matrix
@@ -12,6 +14,7 @@ from transduct.baselines.supervised import NearestNeighbor
 from transduct.baselines.svm import SVM
 from transduct.blocks.labels import one_hot
 from transduct.inputs import TrainingSet
+from transduct.targets import apply_by_target
 
 #: A class's rows keep this weight if they would have none, so that the classifier knows the class.
 _LEAST_WEIGHT = 1e-6
@@ -30,6 +33,8 @@ class TwoStageClassifier(Classifier):
     #: The final classifier when ``estimator`` is None.
     _default_estimator: type[Classifier] = NearestNeighbor
     estimator: Any
+
+    __metadata_request__predict_proba: ClassVar = {"sample_domain": True}
 
     def _read(self, X: Any, y: Any, sample_domain: Any) -> TrainingSet:
         given = self.estimator
@@ -57,6 +62,21 @@ class TwoStageClassifier(Classifier):
         self.estimator_ = model
         return self._finish(data, model.fitted_scores_ if ours else self._final_scores(Z))
 
+    def _embed(self, X: Matrix, target: Array) -> Matrix:
+        """Map checked rows, of which ``target`` marks those from the target domain."""
+        return X
+
+    def _scores(self, X: Matrix, target: Array) -> Array:
+        return self._final_scores(self._embed(X, target), target)
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any, sample_domain: Any = None) -> Array:
+        """Return the final classifier's probability of each class, if it gives probabilities."""
+        with config_context(transform_output="default"):
+            Z = self._embed(*self._read_queries(X, sample_domain))
+            pooled = self.estimator_.predict_proba(Z)
+        return apply_by_target(self, "predict_proba", X, sample_domain, pooled)
+
     def _final_scores(self, Z: Matrix, target: Array | None = None) -> Array:
         model = self.estimator_
         if isinstance(model, Classifier):
@@ -83,9 +103,6 @@ class SubspaceClassifier(EmbeddingMixin, TwoStageClassifier):
     def _classify(self, data: TrainingSet, Z: Matrix, weights: Array | None = None) -> Self:
         self.embedding_ = Z
         return super()._classify(data, Z, weights)
-
-    def _scores(self, X: Matrix, target: Array) -> Array:
-        return self._final_scores(self._embed(X, target), target)
 
     def transform(self, X: Any, sample_domain: Any = None) -> Array:
         """Map rows, taken as target rows unless ``sample_domain`` says otherwise."""
@@ -127,6 +144,3 @@ class WeightingClassifier(TwoStageClassifier):
         mass = np.bincount(data.y[data.labeled], weights[data.labeled])
         weights[np.isin(data.y, np.flatnonzero(mass < _LEAST_WEIGHT))] = _LEAST_WEIGHT
         return self._classify(data, data.X, weights)
-
-    def _scores(self, X: Matrix, target: Array) -> Array:
-        return self._final_scores(X, target)
