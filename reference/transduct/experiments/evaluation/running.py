@@ -265,23 +265,10 @@ def evaluate(
             else:
                 rows.append(row)
 
-    failures = {
-        run: e for run, e in results.failures.items() if not e.startswith("DataUnavailable")
-    }
-    reasons = {
-        *absent.values(),
-        *(results.failures[run] for run in results.failures.keys() - failures),
-    }
-    ran = {
-        experiment.jobs[run].task.label
-        for run in runs
-        if run in failures or run in results.outcomes
-    }
-    if not ran:
-        raise DataUnavailable(" ".join(sorted(reasons)))
+    failures, ran = results.failures, {experiment.jobs[run].task.label for run in runs}
     problems = describe_failures(failures)
     if left_out := dict.fromkeys(task.name for task in protocol.tasks if task.label not in ran):
-        problems.append(f"Left out: {', '.join(left_out)}. {' '.join(sorted(reasons))}")
+        problems.append(f"Left out: {', '.join(left_out)}. {' '.join(absent.values())}")
     for problem in problems:
         warn(problem, UserWarning)
 

@@ -48,6 +48,12 @@ def standard_split(family: str, task: str, seed: int) -> Split:
     return Split(X, y, source, source)
 
 
+def _needs(family: str, task: str) -> tuple[str, ...]:
+    if family == DECAF and set(task) & set("AC"):  # Amazon and Caltech are catalogued apart
+        return DECAF, f"{DECAF}_ac"
+    return () if family == BUNDLED else (family,)
+
+
 def domain_tasks(
     family: str,
     names: Sequence[str] = (),
@@ -56,8 +62,10 @@ def domain_tasks(
     n_splits: int = 1,
 ) -> list[Task]:
     """Make a family's tasks, or some of them, from ``split(family, task, seed)``."""
-    names, needs = names or TASKS[family], () if family == BUNDLED else (family,)
-    return [Task(name, partial(split, family, name), condition, n_splits, needs) for name in names]
+    return [
+        Task(name, partial(split, family, name), condition, n_splits, _needs(family, name))
+        for name in names or TASKS[family]
+    ]
 
 
 def standard(family: str, names: Sequence[str] = ()) -> Protocol:
