@@ -164,9 +164,10 @@ def embedding(model: Any, given: Split) -> Array:
 
     The last embedding is kept, since successive runs on one task often ask for the same one.
     """
-    key = repr((type(model), model.get_params(), np.flatnonzero(given.source).tolist()))
+    source = given.labeled if given.source is None else given.source
+    key = repr((type(model), model.get_params(), np.flatnonzero(source).tolist()))
     if key not in _last_embedding or not np.array_equal(_last_embedding[key][0], given.X):
-        fitted = with_parameters(model, {}).fit(given.X, np.where(given.source, given.y, np.nan))
+        fitted = with_parameters(model, {}).fit(given.X, np.where(source, given.y, np.nan))
         _last_embedding.clear()
         _last_embedding[key] = given.X, fitted.embedding_
     return _last_embedding[key][1]

@@ -25,7 +25,7 @@ class Evaluation:
     tasks, methods, recorded : list of str
         The tasks that were run, your methods, and the recorded ones.
     notes : list of str
-        What stands under every table.
+        How your methods were fitted, and what failed or was left out. They stand under the tables.
     failures : DataFrame
         The task, method, seed and error of each run that failed.
     """
@@ -154,7 +154,8 @@ class Evaluation:
             notes.append(f"Ranks and tests use the {n_ranked} task(s) on which no method failed.")
         best = best.reindex(index=cells.index, columns=cells.columns, fill_value=False)
         marks = {name: f"{name} ‡" for name in self.on_test_labels}
-        notes = [f"‡ {note}" if "chosen on test labels" in note else note for note in notes]
+        if marks:
+            notes.append("‡ Parameters chosen on test labels, so these scores are too high.")
         return cells.fillna("–").rename(marks), best.rename(marks), notes
 
     def _write(self, form: Any, path: Any, decimals: int, deviations: bool, transpose: bool) -> str:

@@ -122,7 +122,9 @@ def _rivals(
     protocol: Protocol, wanted: bool | Collection[str], seeds: int | None
 ) -> tuple[list[dict[str, Any]], dict[str, Method], list[str]]:
     """Return the recorded runs on a protocol's splits, their methods and their experiments."""
-    rows, methods, home = [], {}, {}
+    rows: list[dict[str, Any]] = []
+    methods: dict[str, Method] = {}
+    home: dict[str, str] = {}  # the experiment that each method is taken from
     labels = {task.label for task in protocol.tasks}
     for experiment, tables in (recorded_tables(protocol.name) if wanted else {}).items():
         results = stored.recorded(experiment)
@@ -159,10 +161,8 @@ def _published(protocol: Protocol, rivals: Mapping[str, Method]) -> pd.DataFrame
 
 def _notes(methods: Sequence[Method], experiments: Sequence[str]) -> Iterator[str]:
     for method in methods:
-        grid = " and ".join(method.tuning.grid) if method.tuning else "parameters"
-        if how_tuned(method) == "chosen on test labels":
-            yield f"{method.name}: {grid} chosen on test labels, so its scores are too high."
-        elif how_tuned(method) == "cross-validated":
+        if how_tuned(method) == "cross-validated":
+            grid = " and ".join(method.tuning.grid) if method.tuning else "parameters"
             yield f"{method.name}: {grid} cross-validated on the labelled rows."
         if hasattr(method.estimator, "fit") and not is_transductive(
             method.estimator, method.transductive
@@ -275,6 +275,8 @@ def evaluate(
     names = [method.name for method in own]
     shown = {name: f"{name} (recorded)" if name in names else name for name in rivals}
     rows += [row | {"method": shown[row["method"]]} for row in rival_rows if row["task"] in ran]
+    everyone = own + [method.but(name=shown[name]) for name, method in rivals.items()]
+    too_high = [m.name for m in everyone if how_tuned(m) == "chosen on test labels"]
     failed = [(experiment.jobs[r].task.label, r.method, r.seed, e) for r, e in failures.items()]
     return Evaluation(
         protocol=protocol.name,
@@ -284,7 +286,7 @@ def evaluate(
         runs=rows,
         swept=swept,
         published=_published(protocol.only(ran), rivals),
-        on_test_labels=[m.name for m in own if how_tuned(m) == "chosen on test labels"],
+        on_test_labels=too_high,
         notes=[*_notes(own, experiments), *problems],
         failures=pd.DataFrame(failed, columns=["task", "method", "seed", "error"]),
     )
