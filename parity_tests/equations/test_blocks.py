@@ -104,9 +104,8 @@ def test_laplacian_measures_roughness():
 
 @pytest.mark.parametrize("rows_of_room", [0, 7, 100])
 def test_the_kernel_cache_multiplies_alike_with_any_room(monkeypatch, rows_of_room):
-    monkeypatch.setattr(kernels, "STORED_ENTRIES", rows_of_room * len(X) / 2)
-    monkeypatch.setattr(memory, "_BATCH_ENTRIES", 20)
-    K, rng = kernels.Cached(Kernel("rbf", 0.1), X), np.random.default_rng(0)
+    monkeypatch.setattr(kernels, "STORED_ENTRIES", rows_of_room * len(X) / 3)
+    K, rng = kernels.Cached([Kernel("rbf", 0.1)], X, np.ones(1)), np.random.default_rng(0)
     exact = np.exp(-0.1 * cdist(X, X, "sqeuclidean"))
     for a in rng.normal(size=(6, len(X))) * (rng.random((6, len(X))) < 0.4):
         assert_allclose(K @ a, exact @ a, atol=1e-6)

@@ -195,9 +195,7 @@ def test_precomputed_and_on_demand_kernels_give_the_stored_ones_answer(monkeypat
     model = make(kernel="precomputed").fit(rbf_kernel(X, gamma=0.5), y)
     found = model.decision_function(rbf_kernel(queries, X, gamma=0.5))
     np.testing.assert_allclose(found, expected, atol=1e-3)
-    never_stored = policy.Work(0, copies=1)
-    for module in (gram, policy):
-        monkeypatch.setattr(module, "MANY_DUALS", never_stored)
+    monkeypatch.setattr(gram, "CCCP_ROUNDS", policy.Work(0, copies=1, cached=True))
     np.testing.assert_allclose(make().fit(X, y).decision_function(queries), expected, atol=5e-3)
 
 

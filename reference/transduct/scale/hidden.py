@@ -9,6 +9,7 @@ from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct.blocks.hidden import HiddenLayer
 from transduct.scale.memory import available_memory, batches, require_memory
+from transduct.scale.threads import in_threads
 
 #: The most hidden outputs that one set of rows keeps (400 MB). The rest are computed when needed.
 KEPT_ENTRIES = 5e7
@@ -18,6 +19,8 @@ _ALWAYS_KEPT = 2**22
 _FEW_COLUMNS = 12
 #: A panel of this many columns of H stays in the processor's cache.
 _PANEL = 128
+#: Threads sum a Gram matrix in this many shares, so that their number does not change the result.
+_SHARES = 4
 
 
 @compiled(fastmath=True)
@@ -39,24 +42,35 @@ def _thin_product(H: Array, Bt: Array) -> Array:
 
 
 class HiddenRows:
-    """The matrix ``H = layer(X[mask])``, in batches, so that it need not fit in memory."""
+    """The matrix ``H = layer(X[mask])``, in batches, so that it need not fit in memory.
 
-    def __init__(self, layer: HiddenLayer, X: Matrix, mask: Array) -> None:
+    Rows that are read in every round deserve more ``room``, a multiple of ``KEPT_ENTRIES``.
+    """
+
+    def __init__(self, layer: HiddenLayer, X: Matrix, mask: Array, room: float = 1) -> None:
         self.layer, self.X, self.mask, self._rows = layer, X, mask, np.flatnonzero(mask)
         self.shape = n, L = len(self._rows), len(layer.b)
-        self._parts = list(batches(n, L))
-        limit = n * L if n * L <= _ALWAYS_KEPT else min(KEPT_ENTRIES, available_memory() / 32)
-        self._kept = [layer(X[self._rows[part]]) for part in self._parts if part.stop * L <= limit]
+        self._parts, self._kept = list(batches(n, L)), list[Array]()
+        limit = (
+            n * L if n * L <= _ALWAYS_KEPT else min(room * KEPT_ENTRIES, available_memory() / 32)
+        )
+        self._kept = in_threads(self._batch, range(sum(p.stop * L <= limit for p in self._parts)))
+
+    def _batch(self, i: int) -> Array:
+        kept = i < len(self._kept)
+        return self._kept[i] if kept else self.layer(self.X[self._rows[self._parts[i]]])
 
     def __iter__(self) -> Iterator[tuple[slice, Array]]:
-        for i, part in enumerate(self._parts):
-            kept = i < len(self._kept)
-            yield part, self._kept[i] if kept else self.layer(self.X[self._rows[part]])
+        return ((part, self._batch(i)) for i, part in enumerate(self._parts))
 
     def __matmul__(self, B: Array) -> Array:
         out, Bt = np.empty((self.shape[0], B.shape[1])), np.ascontiguousarray(B.T)
-        for part, H in self:
-            out[part] = _thin_product(H, Bt) if len(Bt) <= _FEW_COLUMNS else H @ B
+
+        def multiply(i: int) -> None:
+            H = self._batch(i)
+            out[self._parts[i]] = _thin_product(H, Bt) if len(Bt) <= _FEW_COLUMNS else H @ B
+
+        in_threads(multiply, range(len(self._parts)), "scoring")
         return out
 
     def whole(self) -> Array:
@@ -82,6 +96,18 @@ class HiddenRows:
     def gram(self, weights: Array | float, onto: Array | None = None) -> Array:
         r"""Add the lower triangle of :math:`H^\top {\rm diag}(w) H` to ``onto``, or to 0."""
         G = np.zeros((self.shape[1],) * 2, order="F") if onto is None else onto
+        if len(self._parts) > _SHARES:  # SciPy's BLAS, below, adds in place but on one thread
+            roots = np.broadcast_to(np.sqrt(weights), self.shape[0])
+
+            def share(first: int) -> Array:
+                total = np.zeros(G.shape)
+                for i in range(first, len(self._parts), _SHARES):
+                    H = self._batch(i) * roots[self._parts[i], None]
+                    total += H.T @ H
+                return total
+
+            G += np.tril(sum(in_threads(share, range(_SHARES), "summing the hidden outputs")))
+            return G
         for part, H in self:
             scale = weights
             if isinstance(weights, np.ndarray):
@@ -94,7 +120,7 @@ def score_all_rows(B: Array, *known: HiddenRows) -> Array:
     """Return ``layer(X) @ B``, reusing the hidden outputs that are ``known`` for some rows."""
     rest = ~np.any([H.mask for H in known], axis=0)
     scores = np.empty((len(rest), B.shape[1]))
-    for H in (*known, HiddenRows(known[0].layer, known[0].X, rest)):
+    for H in (*known, HiddenRows(known[0].layer, known[0].X, rest, room=0)):
         scores[H.mask] = H @ B
     return scores
 

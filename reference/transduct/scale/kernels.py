@@ -1,5 +1,6 @@
 """Kernel matrices too large to store: in factors, or computed when asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct.blocks.kernels import Kernel
 from transduct.scale.memory import available_memory, batches, dense, require_memory
+from transduct.scale.threads import in_threads
+from transduct.scale.tiles import Tiles, slices
 
 #: The most entries of kernel matrices that a default route stores (1.6 GB).
 STORED_ENTRIES = 2e8
@@ -55,38 +58,53 @@ class OnDemand:
 
 
 @compiled(fastmath=True)
-def _add_rows(total: Array, rows: Array, which: Array, weights: Array) -> None:
+def _sum_rows(rows: Array, which: Array, weights: Array) -> Array:
+    total = np.zeros(rows.shape[1])
     for k in range(len(which)):
-        row = rows[which[k]]
+        row, weight = rows[which[k]], weights[k]
         for j in range(len(total)):
-            total[j] += weights[k] * row[j]
+            total[j] += weight * row[j]
+    return total
 
 
-class Cached(OnDemand):
-    """An :class:`OnDemand` that keeps the first 1.6 GB of rows that it computes, if memory allows.
+class Cached:
+    """Like :class:`OnDemand` for the sum of ``kernels`` times ``d``, but it keeps the first 2.4 GB
+    of rows that it computes, if memory allows.
 
     As in LIBSVM they are in single precision. So are the others, so room buys only speed.
     """
 
-    def __init__(self, kernel: Kernel, X: Matrix) -> None:
-        super().__init__(kernel, X)
-        n = len(self)
-        capacity = min(2 * STORED_ENTRIES, available_memory() / 8) // n
+    def __init__(self, kernels: Sequence[Kernel], X: Matrix, d: Array) -> None:
+        self._tiles, self._d, n = Tiles(kernels, X, X), d, X.shape[0]
+        capacity = min(3 * STORED_ENTRIES, available_memory() / 8) // n
         self._rows = np.empty((min(int(capacity), n), n), dtype=np.float32)
         self._slot, self._used = np.full(n, -1), 0
 
+    def __len__(self) -> int:
+        return len(self._slot)
+
+    def fill(self, rows: Array) -> None:
+        """Compute and keep those of these rows that are new, for as long as there is room."""
+        new = rows[self._slot[rows] < 0][: len(self._rows) - self._used]
+        first, self._used = self._used, self._used + len(new)
+        self._tiles.write(self._d, new, None, self._rows[first : self._used])
+        self._slot[new] = np.arange(first, self._used)
+
+    def block(self, rows: Array) -> Array:
+        """Return ``K[rows][:, rows]``."""
+        return self._tiles.write(self._d, rows, rows, np.empty((len(rows), len(rows))))
+
     def __matmul__(self, a: Array) -> Array:
-        total, wanted = np.zeros(len(self)), np.flatnonzero(a)
-        kept, new = wanted[self._slot[wanted] >= 0], wanted[self._slot[wanted] < 0]
-        _add_rows(total, self._rows, self._slot[kept], a[kept])
-        for part in (new[batch] for batch in batches(len(new), 4096)):
-            first, self._used = self._used, min(self._used + len(part), len(self._rows))
-            for columns in batches(len(self), len(part)):
-                K = self.kernel(self.X[part], self.X[columns]).astype(np.float32)
-                _add_rows(total[columns], K, np.arange(len(part)), a[part])
-                self._rows[first : self._used, columns] = K[: self._used - first]
-            self._slot[part[: self._used - first]] = np.arange(first, self._used)
-        return total
+        def add(rows: Array) -> Array:
+            if self._slot[rows[0]] >= 0:
+                return _sum_rows(self._rows, self._slot[rows], a[rows])
+            K = self._tiles.write(self._d, rows, None, np.empty((len(rows), len(a)), np.float32))
+            return _sum_rows(K, np.arange(len(rows)), a[rows])
+
+        self.fill(wanted := np.flatnonzero(a))
+        groups = wanted[self._slot[wanted] >= 0], wanted[self._slot[wanted] < 0]
+        parts = [rows[part] for rows in groups for part in slices(len(rows), 128)]
+        return sum(in_threads(add, parts), np.zeros(len(a)))
 
 
 def nystroem(kernel: Kernel, X: Matrix, landmarks: Matrix) -> tuple[Array, Array]:

@@ -31,17 +31,22 @@ class Work(NamedTuple):
         How many matrices of that size the work holds at once.
     landmarks : int
         How many landmarks stand in for more rows, if the work needs the whole matrix.
+    cached : bool
+        Whether rows that are computed on demand are read often enough to be kept.
     """
 
     stored_rows: float
     copies: float
     landmarks: int = 0
+    cached: bool = False
 
 
 #: SMO reads only the support vectors' rows, so soon it is faster not to compute the others.
 ONE_DUAL = Work(4000, copies=2)
 #: Several duals read the same rows again, so the matrix is stored for as long as it fits.
-MANY_DUALS = Work(STORED_ENTRIES**0.5, copies=1)
+MANY_DUALS = Work(STORED_ENTRIES**0.5, copies=1, cached=True)
+#: CCCP solves a stored kernel's duals to more digits, which soon costs more than storing saves.
+CCCP_ROUNDS = Work(6000, copies=1, cached=True)
 #: An LU or Cholesky factor takes time of the order of the cube of the rows.
 LINEAR_SYSTEM = Work(10_000, copies=3, landmarks=2000)
 #: All eigenvectors cost some thirty times as much as a factor.
@@ -72,14 +77,14 @@ def sample_rows(X: Matrix, labeled: Array, target: Array, limit: int) -> Array:
     return np.sort(np.concatenate(kept))
 
 
-def store_or_stream(work: Work, kernel: Kernel, X: Matrix) -> Array | OnDemand:
+def store_or_stream(work: Work, kernel: Kernel, X: Matrix) -> Any:
     """Return the exact kernel matrix of ``X``: as an array or, if that is too large, on demand."""
     n = X.shape[0]
     if n <= work.stored_rows or kernel.name == "precomputed":
         require_memory(work.copies * n * n, f"The kernel of {n:,} rows", "Use fewer rows.")
         return kernel(X)
-    worth_caching = work is MANY_DUALS and kernel.name != "linear"
-    return Cached(kernel, X) if worth_caching else OnDemand(kernel, X)
+    worth_caching = work.cached and kernel.name != "linear"
+    return Cached([kernel], X, np.ones(1)) if worth_caching else OnDemand(kernel, X)
 
 
 def choose_landmarks(

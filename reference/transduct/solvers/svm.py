@@ -8,6 +8,7 @@ import numpy as np
 from transduct._types import Array
 from transduct.scale.kernels import OnDemand
 from transduct.scale.policy import ONE_DUAL, store_or_stream
+from transduct.scale.threads import in_threads
 from transduct.solvers.dual import Solution, svm_dual
 from transduct.solvers.smo import smo
 
@@ -24,10 +25,14 @@ def solve_pairs(
     """
     pairs = list(combinations(range(y.max() + 1), 2))
     A, b = np.zeros((len(y), len(pairs))), np.zeros(len(pairs))
-    for column, (first, second) in enumerate(pairs):
+
+    def solve_pair(column: int) -> None:
+        first, second = pairs[column]
         rows = np.flatnonzero((y == first) | (y == second))
         dual = svm_dual(_among(K, rows), np.where(y[rows] == second, 1.0, -1.0), cost[rows])
         A[rows, column], b[column] = solve(dual, tol=tol)
+
+    in_threads(solve_pair, range(len(pairs)), "training SVMs")
     return A, b
 
 

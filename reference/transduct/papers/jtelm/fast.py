@@ -34,7 +34,7 @@ class FastRoute:
         self, layer: HiddenLayer, X: Matrix, y: Array, source: Array, target: Array, s: eq.Settings
     ) -> None:
         self.X, self.y, self.source, self.settings = X, y, source, s
-        self.Ht = HiddenRows(layer, X, target)
+        self.Ht = HiddenRows(layer, X, target, room=3)
 
     def learn_from(self, rows: Array, w: Array) -> None:
         """Factor the part A of equation (11)'s matrix that no pseudo-label changes."""

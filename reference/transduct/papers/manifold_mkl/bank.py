@@ -33,11 +33,12 @@ class Gaussians:
 class Bank:
     """Steps 1 and 2 of Algorithm 1: the kernel matrices ``grams`` and the Laplacian ``L``."""
 
-    def __init__(self, setup: Setup, l: int, n_landmarks: Any, random_state: Any) -> None:
+    approximation: str | None = None
+
+    def _build(self, setup: Setup, l: int, n_landmarks: Any, random_state: Any) -> None:
         self.X, n = setup.X, setup.X.shape[0]
         work = kernel_bank(setup.M, n)
         self.landmarks = choose_landmarks(work, n, n_landmarks, random_state, np.arange(n) < l)
-        self.approximation: str | None = None
         self.grams: list[Any] = []
         self._maps: dict[int, Array] = {}  # from a Nyström kernel's landmarks to its features
         self._groups: list[tuple[Columns, dict[int, Kernel]]] = []
@@ -51,6 +52,11 @@ class Bank:
             kernels = dict(enumerate(setup.make_kernels(X, D2), start=len(self.grams)))
             self.grams += [self._gram(m, kernel, X, D2) for m, kernel in kernels.items()]
             self._groups.append((columns, kernels))
+        self.stored = not all(isinstance(K_m, Factored) for K_m in self.grams)
+
+    def _products(self, A: Array) -> Array:
+        """Stack each kernel's first columns times ``A``."""
+        return np.stack([K_m[:, : len(A)] @ A for K_m in self.grams])
 
     def _gram(self, m: int, kernel: Kernel, X: Matrix, D2: Array | None) -> Array | Factored:
         n, width = X.shape

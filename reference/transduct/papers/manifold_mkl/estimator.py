@@ -14,8 +14,8 @@ from transduct.blocks.distances import column_means, mean_distance, total_varian
 from transduct.blocks.kernels import Kernel
 from transduct.inputs import TrainingSet
 from transduct.papers.manifold_mkl import equations as eq
-from transduct.papers.manifold_mkl.fast import FastRoute
 from transduct.papers.manifold_mkl.literal import Columns, LiteralRoute, Setup, Term
+from transduct.papers.manifold_mkl.streamed import StreamedRoute, fast_route
 from transduct.parameters import FLAG, NON_NEGATIVE, POSITIVE, POSITIVES, between, one_of
 
 REGULARIZERS = {"r_A": POSITIVE, "r_I": NON_NEGATIVE | one_of("scale")}
@@ -206,6 +206,9 @@ class ManifoldMKL(Classifier):
         setup = Setup(data.X[order], groups, partial(self._kernels, len(Y)), M, self.n_neighbors)
         route = self._route(problem, setup)
         d, f, objectives = algorithm_1(route, problem, M, self.p, self.tol, self.max_iter)
+        if isinstance(route, StreamedRoute) and route.weighing:
+            f = route.with_all_labels(d)
+            objectives[-1] = eq.objective(problem, route.L, d, f)
 
         self.kernel_weights_, self._terms, self._b = d, route.terms(d, f.a), f.b
         self.objective_history_, self.objective_ = np.array(objectives), objectives[-1]
@@ -216,7 +219,7 @@ class ManifoldMKL(Classifier):
     def _route(self, problem: eq.Problem, setup: Setup) -> Route:
         if self.solver == "literal":
             return LiteralRoute(problem, setup, self.tol)
-        return FastRoute(problem, setup, self.tol, self.n_landmarks, self.random_state)
+        return fast_route(problem, setup, self.tol, self.n_landmarks, self.random_state)
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         return self._b + sum(term(X[:, columns]) for columns, term in self._terms)

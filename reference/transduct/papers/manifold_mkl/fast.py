@@ -23,6 +23,7 @@ from transduct.papers.manifold_mkl.bank import Bank
 from transduct.papers.manifold_mkl.literal import Setup
 from transduct.scale.kernels import STORED_ENTRIES, Factored
 from transduct.scale.memory import require_memory
+from transduct.scale.threads import in_threads
 from transduct.solvers.dual import Dual, without_bias
 from transduct.solvers.smo import smo
 
@@ -45,20 +46,27 @@ class FastRoute(Bank):
         self, problem: eq.Problem, setup: Setup, tol: float, n_landmarks: Any, random_state: Any
     ) -> None:
         n, l, M = setup.X.shape[0], len(problem.Y), setup.M
-        super().__init__(setup, l, n_landmarks, random_state)
+        self._build(setup, l, n_landmarks, random_state)
         self.problem, self.tol = problem, tol
         self.V = self.B = np.zeros((0, n))  # a direction to a row
         self.KB, self.BKB = np.zeros((M, 0, n)), np.zeros((M, 0, 0))
         self.strips: list[tuple[slice, list]] = []
         self.duals = np.zeros(problem.Y.shape)  # the last solution, which starts the next
-        self.rows = np.arange(l)
-        if l > 2 * _CHUNK and problem.loss != "squared":
-            both_signs = np.append(problem.Y.argmax(axis=0), problem.Y.argmin(axis=0))
-            self.rows = np.union1d(self.rows[:: l // _CHUNK], both_signs)
+        self.rows = self._first_rows()
+
+    def _first_rows(self) -> Array:
+        """Choose the labelled rows with which the dual starts."""
+        Y, l = self.problem.Y, len(self.problem.Y)
+        if l <= 2 * _CHUNK or self.problem.loss == "squared":
+            return np.arange(l)
+        both_signs = np.append(Y.argmax(axis=0), Y.argmin(axis=0))
+        return np.union1d(np.arange(0, l, l // _CHUNK), both_signs)
+
+    def _allowed_gap(self) -> float:
+        return max(self.tol**2, _LEAST_GAP)
 
     def classifier(self, d: Array) -> eq.Solution:
-        problem, n = self.problem, self.V.shape[1]
-        stored = not all(isinstance(K_m, Factored) for K_m in self.grams)
+        problem, n, stored = self.problem, self.V.shape[1], self.stored
         if problem.loss == "squared" and not stored:  # LapRLS, which has one kernel
             return _least_squares_in_features(problem, self.grams[0].left, self.L)
         budget = n // _ROWS_PER_DIRECTION + 1 if stored else n
@@ -68,7 +76,7 @@ class FastRoute(Bank):
             F = eq.outputs(d, f)
             unseen = self._unseen_part(F - f.b)
             gap = problem.r_I / 2 * np.sum(unseen * (self.L @ unseen))
-            smooth = gap <= max(self.tol**2, _LEAST_GAP) * eq.objective(problem, self.L, d, f)
+            smooth = gap <= self._allowed_gap() * eq.objective(problem, self.L, d, f)
             if not smooth:
                 budget -= 1
                 if budget < 0 or (stored and 3 * len(self.V) > n) or not self._add(unseen):
@@ -123,16 +131,18 @@ class FastRoute(Bank):
         BK_l = np.tensordot(d, self.KB[:, :, rows], axes=1)
         small = problem.r_A * np.eye(len(self.V)) + problem.r_I * np.tensordot(d, self.BKB, axes=1)
         E = problem.r_I * np.linalg.solve(small, BK_l)
-        Q = -BK_l.T @ E
-        Q += K_ll
-        Q /= problem.r_A
-        v, b = self._solve_duals(Q, rows)
+        v, b = self._solve_duals(self._deformed(K_ll, BK_l, E), rows)
         c = v / problem.r_A
         e = E @ c[rows]
         a = -self.B.T @ e
         a[:l] += c
-        Ka = [K_m[:, :l] @ c - BK_m.T @ e for K_m, BK_m in zip(self.grams, self.KB, strict=True)]
-        return eq.Solution(a, b, np.stack(Ka))
+        return eq.Solution(a, b, self._products(c) - self.KB.transpose(0, 2, 1) @ e)
+
+    def _deformed(self, K: Any, U: Array, E: Array) -> Any:
+        Q = -U.T @ E
+        Q += K
+        Q /= self.problem.r_A
+        return Q
 
     def _solve_densely(self, d: Array) -> eq.Solution:
         """Solve problem (24) through the literal route's n x n system."""
@@ -142,7 +152,7 @@ class FastRoute(Bank):
         Q, G = eq.deformed_kernel(K, self.L, l, problem.r_A, problem.r_I)
         v, b = self._solve_duals(Q, np.arange(l))
         a = G @ v
-        return eq.Solution(a, b, np.stack([K_m @ a for K_m in self.grams]))
+        return eq.Solution(a, b, self._products(a))
 
     def _solve_duals(self, Q: Array, rows: Array) -> tuple[Array, Array]:
         """Solve each class's dual on these rows. Return its variables, 0 on other rows, and b."""
@@ -154,13 +164,17 @@ class FastRoute(Bank):
             b = v.sum(axis=0) / u.sum() if bias else np.zeros(Y.shape[1])
             return v - u * b, b
         v, b = np.zeros(Y.shape), np.empty(Y.shape[1])
-        for j, y in enumerate(Y[rows].T):
+
+        def solve(j: int) -> None:
+            y = Y[rows, j]
             H, lower, upper = eq.dual_problem(Q, y, C, loss)
             dual, start = Dual(H, y, lower, upper), self.duals[rows, j]
             if not bias:
                 dual, start = without_bias(dual), np.append(start, -start.sum())
             solution, b[j] = smo(dual, start, self.tol / 10)
             v[rows, j] = self.duals[rows, j] = solution[: len(rows)]
+
+        in_threads(solve, range(Y.shape[1]), "solving the duals")
         return v, b
 
     def _unseen_part(self, F: Array) -> Array:
@@ -171,16 +185,16 @@ class FastRoute(Bank):
 
     def _add(self, unseen: Array) -> bool:
         """Append the columns of ``unseen`` to V, made orthonormal under L; say if any were new."""
-        L, grams = self.L, self.grams
+        L = self.L
         roughness, mix = np.linalg.eigh(unseen.T @ (L @ unseen))
         new = roughness > max(_LEAST_ROUGHNESS * roughness[-1], 0.0)
         V = unseen @ (mix[:, new] / np.sqrt(roughness[new]))
         B = L @ V
-        KB = np.stack([(K_m @ B).T for K_m in grams])
+        KB = self._products(B).transpose(0, 2, 1)
         self.V, self.B = np.vstack([self.V, V.T]), np.vstack([self.B, B.T])
         self.KB = np.concatenate([self.KB, KB], axis=1)
         border, k = KB @ self.B.T, self.BKB.shape[1]
-        BKB = np.empty((len(grams), len(self.V), len(self.V)))
+        BKB = np.empty((len(KB), len(self.V), len(self.V)))
         BKB[:, :k, :k], BKB[:, k:], BKB[:, :, k:] = self.BKB, border, border.transpose(0, 2, 1)
         self.BKB = BKB
         return bool(new.any())

@@ -190,8 +190,9 @@ class ConcaveConvexSVM(Classifier):
             self.coef_ = np.array([t.w if isinstance(t, eq.Plane) else X.T @ t.c for t in thetas])
         else:
             weights = np.column_stack([theta.c for theta in thetas])
-            self._expansion = kernel.expansion(X, weights, self.intercept_)
-            self.support_, self.dual_coef_ = rows[self._expansion.support], self._expansion.a
+            expansion = kernel.expansion(X, weights, self.intercept_)
+            self._expansion = expansion if self.solver == "literal" else fast.tiled(expansion)
+            self.support_, self.dual_coef_ = rows[expansion.support], expansion.a
 
     def _keep_history(self, histories: list[list[float]], settled: bool) -> None:
         self.n_iter_, self.converged_ = max(map(len, histories)), settled
@@ -224,7 +225,7 @@ class PinTSVM(ConcaveConvexSVM):
     .. math:: P(z) = (1 + \tau)[1 - z]_+ - \tau [1 + s - z]_+ + \tau s
 
     The mean of :math:`f` over the unlabelled rows must equal the mean label that is expected of
-    them. Several classes go one against the rest and share the kernel matrix. Past about 14,000
+    them. Several classes go one against the rest and share the kernel matrix. Past 6,000
     rows it is computed on demand, and up to 2.4 GB is cached in single precision. For far more
     labelled rows, use the primal.
 

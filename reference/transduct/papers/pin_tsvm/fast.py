@@ -11,6 +11,7 @@ from transduct.papers.pin_tsvm import equations as eq
 from transduct.papers.pin_tsvm.gram import bordered_gram
 from transduct.papers.pin_tsvm.literal import Schedule
 from transduct.scale.memory import dense, require_memory
+from transduct.scale.tiles import tiled as tiled
 from transduct.solvers.dual import Dual, svm_dual
 from transduct.solvers.interior import interior_point
 from transduct.solvers.sgd import SGD, Losses

@@ -6,8 +6,8 @@ import numpy as np
 
 from transduct._types import Array, Matrix
 from transduct.blocks.kernels import Kernel
-from transduct.scale.kernels import OnDemand
-from transduct.scale.policy import MANY_DUALS, store_or_stream
+from transduct.scale.kernels import Cached, OnDemand
+from transduct.scale.policy import CCCP_ROUNDS, store_or_stream
 
 
 def _first_column(K: Any, unlabeled: Array) -> Array:
@@ -21,7 +21,7 @@ def _first_column(K: Any, unlabeled: Array) -> Array:
 class _BorderedOnDemand:
     """An :class:`~transduct.scale.kernels.OnDemand` whose row and column 0 are replaced."""
 
-    def __init__(self, inner: OnDemand, column: Array) -> None:
+    def __init__(self, inner: OnDemand | Cached, column: Array) -> None:
         self.inner, self.column = inner, column
 
     def __len__(self) -> int:
@@ -43,8 +43,8 @@ def bordered_gram(kernel: Kernel, X: Matrix, unlabeled: Array) -> Any:
     """Return the (n + 1) x (n + 1) kernel matrix of sample 0 and the rows, stored or on demand."""
     rows = np.append(0, np.arange(X.shape[0]))
     padded = X[np.ix_(rows, rows)] if kernel.name == "precomputed" else X[rows]
-    K = store_or_stream(MANY_DUALS, kernel, padded)
-    if isinstance(K, OnDemand):
+    K = store_or_stream(CCCP_ROUNDS, kernel, padded)
+    if not isinstance(K, np.ndarray):
         return _BorderedOnDemand(K, _first_column(K, unlabeled))
     K[0, :] = K[:, 0] = _first_column(K, unlabeled)
     return K

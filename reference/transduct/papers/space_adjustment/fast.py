@@ -16,6 +16,7 @@ from transduct.papers.space_adjustment.equations import Decision, Links, Solutio
 from transduct.scale.policy import ONE_DUAL, store_or_stream
 from transduct.scale.search import search_neighbors
 from transduct.scale.spanning import spanning_tree
+from transduct.scale.tiles import tiled
 from transduct.solvers.graph_sdp import solve_on_graph
 from transduct.solvers.sdp import DiagonalPlusLowRank, DistanceSDP
 from transduct.solvers.svm import solve_pairs
@@ -46,7 +47,8 @@ class FastRoute:
     def train_svm(self, X_prime: Array, y: Array, cost: float, gamma: float) -> Decision:
         kernel = Kernel("rbf", gamma)
         K = store_or_stream(ONE_DUAL, kernel, X_prime)
-        return kernel.expansion(X_prime, *solve_pairs(K, y, np.full(len(y), cost), tol=1e-4))
+        a, b = solve_pairs(K, y, np.full(len(y), cost), tol=1e-4)
+        return tiled(kernel.expansion(X_prime, a, b))
 
 
 def factored_problem(terms: Terms, links: Links) -> DistanceSDP:
