@@ -7,15 +7,22 @@ import time
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from support import blobs
 from transduct import DAESVM, ManifoldMKL, PinTSVM, SpaceAdjustment
 from transduct.blocks.kernels import Kernel
+from transduct.blocks.neighbors import nearest_neighbors
 from transduct.datasets import hide_labels
+from transduct.papers import daesvm
+from transduct.papers.manifold_mkl import streamed
 from transduct.scale import progress
-from transduct.scale.policy import sample_rows
+from transduct.scale.kernels import Cached
+from transduct.scale.policy import Work, sample_rows
+from transduct.scale.search import search_neighbors
 from transduct.scale.threads import in_threads
+from transduct.scale.tiles import products
 
 X, TRUTH, LABELED = (part[::-1] for part in blobs(n_classes=3, n=60))
 Y = hide_labels(TRUTH, LABELED)
@@ -76,3 +83,62 @@ def test_only_long_work_on_a_terminal_shows_progress(monkeypatch, terminal, sile
         in_threads(time.sleep, [0, 0.6], "waiting")
     assert ("waiting (50%)" in screen.getvalue()) == (terminal and silent < 1)
     assert "inner" not in screen.getvalue()
+
+
+def overlapping(n=600, container=np.asarray):
+    rng = np.random.default_rng(1)
+    y = np.arange(n) % 3
+    rows = rng.normal(size=(n, 6)) + 1.5 * np.eye(3, 6)[y]
+    return container(rows), y, hide_labels(y, np.arange(n) < n // 2)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("outlier", [0, 1e4])
+def test_tiles_multiply_as_the_whole_kernels_do(container, outlier):
+    rows = overlapping(1100)[0] + 50
+    rows[0] += outlier
+    kernels = [Kernel("rbf", 5.0), Kernel("rbf", 0.01), Kernel("linear", 0.2, rows[1])]
+    d, A = np.array([0.5, 2, 1]), np.cos(np.arange(2200)).reshape(-1, 2)
+    K, rows = np.stack([kernel(rows) for kernel in kernels]), container(rows)
+    assert_allclose(products(kernels, np.eye(3), rows, rows, A), K @ A, rtol=1e-6, atol=1e-4)
+    some = np.arange(0, 1100, 7)
+    block = np.tensordot(d, K, axes=1)[np.ix_(some, some)]
+    assert_allclose(Cached(kernels, rows, d).block(some), block, rtol=1e-6, atol=1e-4)
+
+
+@pytest.mark.parametrize("own", [True, False])
+@pytest.mark.parametrize("levels", [3, 10**6])
+def test_neighbours_among_many_narrow_rows_are_exact(own, levels):
+    rows = 1.0 * np.random.default_rng(0).integers(levels, size=(3100, 7))
+    queries, among = (rows, None) if own else (rows[:200] + 1, rows)
+    found, expected = search_neighbors(queries, 3, among), nearest_neighbors(queries, 3, among)
+    assert_array_equal(found[0], expected[0])
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_streamed_kernels_give_the_stored_ones_classifier(monkeypatch, container):
+    rows, _, y = overlapping(container=container)
+    stored = ManifoldMKL(r_I=0.1).fit(rows, y)
+    monkeypatch.setattr(streamed, "kernel_bank", lambda *_: Work(0, copies=1))
+    monkeypatch.setattr(streamed, "ONE_DUAL", Work(200, copies=1))
+    model = ManifoldMKL(r_I=0.1).fit(rows, y)
+    assert model.approximation_ is None
+    assert_allclose(model.kernel_weights_, stored.kernel_weights_, atol=2e-3)
+    assert_allclose(model.decision_function(rows), stored.fitted_scores_, atol=0.02)
+
+    monkeypatch.setattr(streamed, "MANY_LABELS", 200)
+    monkeypatch.setattr(streamed, "WEIGHING_LABELS", 150)
+    weighed = ManifoldMKL(r_I=0.1).fit(rows, y)
+    assert "kernel weights from 153 of 300" in weighed.approximation_
+    assert stored.objective_ < weighed.objective_ < 1.05 * stored.objective_
+
+
+def test_many_exemplars_are_scored_alike_through_their_components(monkeypatch):
+    rows, _, y = overlapping(240)
+    plain = DAESVM(n_landmarks=60).fit(rows, y)
+    for module in (daesvm.fast, daesvm.estimator):
+        monkeypatch.setattr(module, "MANY_ROWS", 100)
+    monkeypatch.setattr(DAESVM, "_threads_pay_from", 100)
+    with threadpool_limits(2):
+        large = DAESVM(n_landmarks=60).fit(rows, y)
+    assert_allclose(large.fitted_scores_, plain.fitted_scores_, atol=5e-3)

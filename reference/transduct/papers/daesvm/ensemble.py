@@ -95,7 +95,15 @@ class ExemplarEnsemble(Classifier):
         return np.vstack([self._vote(part) for part in logits])
 
     def _vote(self, logits: Array) -> Array:
-        return class_scores(expit(logits), self._exemplar_classes, self.n_top, self.pooling)
+        """Score the classes. Only a class's highest outputs count, so the others are dropped."""
+        tops, classes = [], []
+        for c in range(len(self.classes_)):
+            own = logits.compress(self._exemplar_classes == c, axis=1)
+            k = min(self.n_top, own.shape[1])
+            own.partition(-k, axis=1)
+            tops.append(own[:, -k:])
+            classes += [c] * k
+        return class_scores(expit(np.hstack(tops)), np.array(classes), self.n_top, self.pooling)
 
     def _scores(self, X: Matrix, target: Array) -> Array:
         parts = batches(X.shape[0], len(self.exemplars_))

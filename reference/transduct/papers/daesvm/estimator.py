@@ -1,6 +1,6 @@
 """Algorithm 1 of He, Tian, Tang and Ma (2018), and the estimator that runs it on every exemplar."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from transduct.blocks.kernels import Expansion, Kernel, make_kernel
 from transduct.inputs import TrainingSet, read_labels
 from transduct.papers.daesvm import equations as eq
 from transduct.papers.daesvm.ensemble import RULES, ExemplarEnsemble
-from transduct.papers.daesvm.fast import FastRoute
+from transduct.papers.daesvm.fast import MANY_ROWS, FastRoute
 from transduct.papers.daesvm.literal import LiteralRoute
 from transduct.papers.daesvm.own_kernels import OwnKernelsRoute
 from transduct.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE, WHOLE, one_of
@@ -192,7 +192,8 @@ class DAESVM(ExemplarEnsemble):
     tol : float
         Stop when a round moves an SVM's outputs by less than this fraction of their spread.
     n_jobs : int, optional
-        The number of processes that share the exemplars; -1 for all cores.
+        The number of processes that share the exemplars; -1 for all cores. By default, threads
+        share them past 5,000 rows.
     verbose : bool
         Whether to show a progress bar.
     random_state : int, optional
@@ -216,6 +217,7 @@ class DAESVM(ExemplarEnsemble):
     """
 
     _learns_from = "target"
+    _threads_pay_from = MANY_ROWS + 1
     _rules: ClassVar = {
         **RULES,
         "lam": NON_NEGATIVE,
@@ -400,7 +402,7 @@ class DAESVM(ExemplarEnsemble):
         jobs = np.array_split(self.exemplars_[by_class], 1 + total // EXEMPLARS_PER_JOB)
         trained: list[Trained] = []
         with tqdm(desc="DAESVM", total=total, unit=" exemplars", disable=not self.verbose) as bar:
-            for done in Parallel(self.n_jobs, return_as="generator")(map(delayed(train), jobs)):
+            for done in self._run(route, train, jobs):
                 trained += done
                 bar.update(len(done))
         in_order = [trained[place] for place in np.argsort(by_class)]
@@ -414,6 +416,12 @@ class DAESVM(ExemplarEnsemble):
                 ConvergenceWarning,
             )
         return W.T
+
+    def _run(self, route: Route, train: Callable, jobs: list[Array]) -> Iterable[list[Trained]]:
+        unasked = self.n_jobs is None and not self.verbose
+        if unasked and isinstance(route, FastRoute) and route.X.shape[0] > MANY_ROWS:
+            return route.in_threads(train, jobs)
+        return Parallel(self.n_jobs, return_as="generator")(map(delayed(train), jobs))
 
     def _outputs(self, X: Matrix) -> Array:
         return self._machines(X)

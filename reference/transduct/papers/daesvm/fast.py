@@ -3,6 +3,10 @@
 Reading the whole kernel matrix takes longer than the rest of a round, so these steps avoid it.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import get_ident
+
 import numpy as np
 
 from transduct._jit import compiled
@@ -12,6 +16,7 @@ from transduct.blocks.kernels import Expansion, Kernel
 from transduct.papers.daesvm import eigenbasis
 from transduct.papers.daesvm import equations as eq
 from transduct.scale.policy import EIGENVECTORS, approximation, choose_landmarks
+from transduct.scale.threads import in_threads
 from transduct.solvers.dual import svm_dual
 from transduct.solvers.smo import smo
 
@@ -19,6 +24,10 @@ from transduct.solvers.smo import smo
 _LEADING = 160
 #: Admitting a few negatives more than are known to be needed often saves solving again.
 _SPARE_ROWS = 10
+#: Past this many rows, the exemplars are trained on threads and scored through a shared basis.
+MANY_ROWS = 5000
+#: That basis misses this share of the outputs' variance, which is far less than ``tol`` allows.
+_MISSED_VARIANCE = 1e-5
 
 
 @compiled(fastmath=True)
@@ -98,6 +107,16 @@ class Problem:
         return int(np.sum(self.outputs[doubtful] > margin))
 
 
+@dataclass(frozen=True, eq=False)
+class _Mixed(Expansion):
+    """Many functions, as mixtures of the few in the expansion."""
+
+    mixing: Array
+
+    def __call__(self, X: Matrix) -> Array:
+        return super().__call__(X).astype(np.float32) @ self.mixing
+
+
 class FastRoute:
     """Decomposes KHK once. M and w are written in its eigenbasis until ``expansion``."""
 
@@ -110,7 +129,16 @@ class FastRoute:
         self.eigen = eigenbasis.decompose(kernel, X, landmarks)
         self.K, self.spectrum = Features(self.eigen.features), self.eigen.d
         self._profiles: dict[eq.Parameters, Array] = {}
-        self._last = np.zeros(n), np.zeros(len(self.spectrum))
+        self._last: dict[int, tuple[Array, Array]] = {}  # each thread's last v and Kv
+
+    def in_threads(self, train: Callable[[Array], list], jobs: list[Array]) -> list[list]:
+        """Run the jobs so that their results do not depend on which thread takes which."""
+
+        def afresh(job: Array) -> list:
+            self._last.pop(get_ident(), None)
+            return train(job)
+
+        return in_threads(afresh, jobs, "training the exemplars")
 
     @staticmethod
     def plain_svm(K: Array, y: Array) -> tuple[Array, float]:
@@ -122,9 +150,10 @@ class FastRoute:
         return self._profiles[p]
 
     def construct(self, p: eq.Parameters, exemplar: eq.Exemplar) -> Problem:
-        v, Kv = self._last  # the MMD vectors of one class's exemplars differ in two entries
+        # The MMD vectors of one class's exemplars differ in two entries.
+        v, Kv = self._last.get(get_ident(), (0.0, 0.0))
         Kv = Kv + _sum_of_rows(self.K.exact, exemplar.v - v)
-        self._last = exemplar.v, Kv
+        self._last[get_ident()] = exemplar.v, Kv
         return Problem(p, exemplar, self.K, Kv)
 
     def transformation(self, problem: Problem, a: Array) -> Array:
@@ -141,4 +170,15 @@ class FastRoute:
         return w
 
     def expansion(self, W: Array) -> Expansion:
-        return self.kernel.expansion(self.X[self.eigen.basis], self.eigen.U @ W)
+        basis, U = self.X[self.eigen.basis], self.eigen.U
+        if self.X.shape[0] <= MANY_ROWS or W.shape[1] <= len(W) or self.approximation is None:
+            return self.kernel.expansion(basis, U @ W)
+        # Thousands of outputs have few principal components, so compute those first.
+        outputs = np.sqrt(self.spectrum)[:, None] * W
+        standard = outputs / np.maximum(np.linalg.norm(outputs, axis=0), np.finfo(float).tiny)
+        variances, axes = np.linalg.eigh(standard @ standard.T)
+        axes = axes[:, np.cumsum(variances) > _MISSED_VARIANCE * variances.sum()]
+        mixing = axes.T @ outputs
+        few = W @ np.linalg.pinv(mixing)  # the weights of each component
+        f = self.kernel.expansion(basis, U @ few, -self.eigen.mean @ few)
+        return _Mixed(**vars(f), mixing=mixing.astype(np.float32))
