@@ -111,9 +111,11 @@ class ManifoldMKL(Classifier):
     solver : {"auto", "literal"}
         ``"literal"`` solves an n x n system and calls ``svmtrain`` in every round.
     n_landmarks : int, "auto" or None
-        Approximate the kernels by Nyström features on this many rows. ``"auto"`` does so only if
-        the matrices would not fit in 2.4 GB, past about 6,000 rows. ``None`` never does, and nor
-        does the literal route.
+        Approximate the kernels by Nyström features on this many rows. ``"auto"`` stores the
+        matrices while they fit in 2.4 GB, to about 6,000 rows. Past that it computes them as they
+        are needed, and of over 5,000 labels it uses 2,000 to find the weights and all for the
+        classifier. It takes landmarks instead if there are several groups or one kernel, or if
+        ``tol`` is below 0.0001. ``None``, like the literal route, always stores the matrices.
     max_unlabeled : int or None
         Fit on every labelled row and at most this many unlabelled ones, then score the rest as
         unseen rows. With ``None``, or on the literal route, all rows take part.
