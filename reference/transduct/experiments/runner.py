@@ -14,8 +14,8 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from transduct.datasets import DataUnavailable, download
-from transduct.datasets.catalogue import require, status
+from transduct import datasets
+from transduct.datasets.catalogue import DataUnavailable, require, status
 from transduct.experiments.experiment import Experiment, Outcome, Run
 from transduct.experiments.jobs import Job
 from transduct.experiments.results import Results, append, prepare_for_appending, read_results
@@ -60,7 +60,7 @@ def leave_out_unavailable(runs: Sequence[Run], fetch: bool) -> tuple[list[Run], 
     reasons = {}
     for name in absent_data(runs):
         try:
-            (download if fetch else require)(name)
+            (datasets.download if fetch else require)(name)
         except DataUnavailable as error:
             reasons[name] = str(error)
     for module in {run.extra for run in runs} - {""}:
