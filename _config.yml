@@ -20,17 +20,15 @@ launch_buttons:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.viewcode]
   local_extensions:
+    api_pages: book/_ext
     folding: book/_ext
     links: book/_ext
     no_thebe: book/_ext
     notebook_downloads: book/_ext
   config:
-    autodoc_member_order: bysource
     autodoc_typehints: none
-    autodoc_default_options:
-      exclude-members: set_fit_request, set_predict_request, set_score_request, set_transform_request, set_decision_function_request, set_predict_proba_request
     toc_object_entries_show_parents: hide
     html_context: {default_mode: auto}
     html_static_path: [book/_static]
@@ -39,9 +37,6 @@ sphinx:
     html_theme_options:
       navbar_persistent: []
     myst_heading_anchors: 3
-    napoleon_google_docstring: false
-    napoleon_custom_sections: [[Attributes, params_style]]  # keeps the underscore of coef_
-    napoleon_use_rtype: false
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     nb_execution_show_tb: true

@@ -5,7 +5,7 @@ import ast
 from docutils import nodes
 
 #: Calls whose output is the whole point, so that a cell of nothing else shows no code.
-PRESENTERS = {"say", "show_source", "show_matrices", "show_parity", "show_claims", "show_misses"}
+PRESENTERS = {"say", "show_source", "show_matrices", "show_names", "show_parity", "show_claims", "show_misses"}
 #: Calls that mark a cell as drawing or formatting, which is folded.
 FORMATTERS = {"say", "show_figure", "show_table", "show_matrices", "use_style", "subplots"}
 
