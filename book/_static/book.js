@@ -46,3 +46,14 @@ window.addEventListener("load", () => {
     button.addEventListener("click", () => enlarge(image));
   }
 });
+
+// A link to a name on the index of the API, or to one of its methods, leads to that name's page.
+function followName() {
+  const wanted = decodeURIComponent(location.hash.slice(1));
+  if (!location.pathname.endsWith("/api.html") || !wanted.startsWith("transduct.")) return;
+  const owner = wanted.slice(0, wanted.lastIndexOf("."));
+  const entry = document.getElementById(wanted) ?? document.getElementById(owner);
+  if (entry) location.replace(`api/${entry.id}.html#${wanted}`);
+}
+document.addEventListener("DOMContentLoaded", followName);
+window.addEventListener("hashchange", followName);

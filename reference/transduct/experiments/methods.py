@@ -1,5 +1,7 @@
 """Every method in the package: who runs it, what it was built from, and how its figures fare."""
 
+import re
+from functools import cache
 from typing import NamedTuple
 
 import pandas as pd
@@ -99,6 +101,14 @@ METHODS = [
 ]
 
 
+@cache
+def names_for(words: str) -> list[str]:
+    """Return every name of each method that some words mention by one of its names."""
+    mentioned = set(re.findall(r"[\w+-]+", words))
+    names = [(method.name, *method.aliases) for method in METHODS]
+    return [name for group in names if mentioned & set(group) for name in group]
+
+
 def rows_of(method: Method, rows: pd.DataFrame) -> pd.DataFrame:
     """Pick a method's figures from the ledger, leaving out claims and checks against oracles.
 
@@ -128,6 +138,7 @@ def method_table() -> pd.DataFrame:
         {
             "Method": ", ".join(method.aliases) or method.name,
             "Class": method.name,
+            "Path": f"transduct.{method.path}",
             "Run by": ", ".join(method.papers.split()),
             "Source": method.source,
             "In those papers": parity_status(rows_of(method, rows[ported])),

@@ -7,7 +7,7 @@ import inspect
 import io
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import matplotlib as mpl
@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from transduct._paths import DATA
-from transduct.experiments.ledger import ledger, number, side_by_side
+from transduct.experiments.ledger import known_misses, ledger, number, side_by_side
 from transduct.experiments.plots import STYLE
 
 
@@ -119,18 +119,31 @@ def show_claims(name: str) -> None:
         say(f"- *{row.method}* ({where}): **{row.verdict}**{size}. {row.note}")
 
 
-def _some(names: pd.Series, plural: str) -> str:
-    distinct = names.unique()
-    return ", ".join(distinct) if len(distinct) <= 4 else f"{len(distinct)} {plural}"
+def _in_words(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _what_was_missed(rows: pd.DataFrame) -> str:
+    """Say in a heading and a sentence which figures differ from the published ones, and how."""
+    tasks = rows["task"].str.replace("->", "→").unique()
+    where = _in_words(tasks) if len(tasks) <= 4 else f"{len(tasks)} tasks"
+    lower, higher = (int((rows["verdict"] == side).sum()) for side in ("below", "above"))
+    if lower and higher:
+        how = f"lower than published in {lower} of these {len(rows)} cases, and higher in {higher}"
+    else:
+        cases = f" in these {len(rows)} cases" if len(rows) > 1 else ""
+        how = f"{'lower' if lower else 'higher'} than published{cases}"
+    return f"**We miss the results for {_in_words(rows['method'])} on {where}.** Ours is {how}."
 
 
 def show_misses(name: str) -> None:
     """Show each cause of a missed number once, with the rows that it covers."""
     rows = ledger(name).query("verdict in ['above', 'below']")
-    for note, group in rows.groupby("note", sort=False):
-        sides = ", ".join(f"{n} {v}" for v, n in group["verdict"].value_counts().items())
-        methods, tasks = _some(group["method"], "methods"), _some(group["task"], "tasks")
-        say(f"**{methods} on {tasks.replace('->', '→')}** ({sides}). {note}")
+    known = {key: miss.cause for key, miss in known_misses(name).items()}
+    causes = rows["key"].map(known).fillna(rows["note"])
+    for cause, group in rows.groupby(causes, sort=False):
+        say(f"{_what_was_missed(group)} {cause}")
 
 
 def timings(name: str) -> pd.DataFrame:
