@@ -41,6 +41,7 @@ parts:
       - file: book/reference/errata
       - file: book/reference/methods
       - file: book/reference/speed
+      - file: book/reference/datasets
       - file: book/reference/experiments
       - file: book/reference/matlab
       - file: book/reference/api
