@@ -6,6 +6,7 @@ parts:
       - file: book/quickstart
       - file: book/practice/own_data
       - file: book/practice/which_method
+      - file: book/practice/evaluate
   - caption: Foundations
     chapters:
       - file: book/foundations/svm_dual

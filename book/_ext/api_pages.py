@@ -24,7 +24,10 @@ def definitions(heading, items, defaults):
     lines = [f".. rubric:: {heading}", ""] if items else []
     for item in items:
         names = ", ".join(f"``{name}{defaults.get(name, '')}``" for name in item.names)
-        term = f"{names} : {item.kind}" if item.kind else names
+        if heading == "Returns" and not item.kind:  # a type, with no name
+            names = f"``{', '.join(item.names)}``"
+        kind = re.sub(r"(?<=\w)_\b(?!`)", r"\\_", item.kind)  # or else n_iter_ would be a link
+        term = f"{names} : {kind}" if kind else names
         lines += [term, textwrap.indent(item.text or "\\ ", "    "), ""]
     return "\n".join(lines)
 

@@ -5,7 +5,16 @@ import ast
 from docutils import nodes
 
 #: Calls whose output is the whole point, so that a cell of nothing else shows no code.
-PRESENTERS = {"say", "show_source", "show_matrices", "show_names", "show_parity", "show_claims", "show_misses"}
+PRESENTERS = {
+    "say",
+    "show_source",
+    "show_matrices",
+    "show_names",
+    "listing",
+    "show_parity",
+    "show_claims",
+    "show_misses",
+}
 #: Calls that mark a cell as drawing or formatting, which is folded.
 FORMATTERS = {"say", "show_figure", "show_table", "show_matrices", "use_style", "subplots"}
 
@@ -25,11 +34,20 @@ def treatment(source, tags=()):
         return "folded"
     if {"show-input", "hide-cell", "hide-output"} & set(tags):
         return "shown"
-    tree = ast.parse(source)
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # a reader's unfinished cell, or one of IPython's magics
+        return "shown"
     steps = [step for step in tree.body if not isinstance(step, ast.Import | ast.ImportFrom)]
     if steps and all(_called(getattr(step, "value", None)) in PRESENTERS for step in steps):
         return "removed"
     return "folded" if FORMATTERS & set(map(_called, ast.walk(tree))) else "shown"
+
+
+def starts_folded(cell):
+    """Say whether a notebook should open with this code cell collapsed."""
+    tags = cell["metadata"].get("tags", [])
+    return bool({"solution", "hide-cell"} & set(tags)) or treatment(cell["source"], tags) != "shown"
 
 
 def fold_cells(app, doctree):

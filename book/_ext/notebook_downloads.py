@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 
 import nbformat
-from folding import treatment
+from folding import starts_folded
 from links import API, cited, glossary, slug
 
 LINK = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\((?!\w+:)([\w./-]+\.md|(?=#))(?:#([^)\s]+))?\)")
@@ -97,10 +97,7 @@ def stand_alone(notebook, app, pagename):
         appendix = relink(appendix.replace("](#", "](glossary.md#"), app, API, labels)
         notebook.cells.append(nbformat.v4.new_markdown_cell(plain_markdown(appendix)))
     for cell in notebook.cells:
-        tags = cell.metadata.get("tags", [])
-        if cell.cell_type == "code" and (
-            "solution" in tags or treatment(cell.source, tags) != "shown"
-        ):
+        if cell.cell_type == "code" and starts_folded(cell):
             cell.metadata["jupyter"] = {"source_hidden": True}
     notebook.cells = [cell for cell in notebook.cells if cell.source.strip()]
     notebook.metadata.pop("jupytext", None)

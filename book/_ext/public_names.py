@@ -134,6 +134,8 @@ def parameters(thing, name):
             item = look_up(thing, "Attributes", parameter)
         if not item.text:
             item = Item((parameter,), item.kind, fallback.get(parameter, ""))
+        elif item.text.startswith(("See ", "Capped ")):
+            item = item._replace(text=f"{fallback.get(parameter, '')} {item.text}".strip())
         found[parameter] = item
     return _merged(found)
 

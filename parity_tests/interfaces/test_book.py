@@ -74,13 +74,68 @@ def test_the_survey_notices_each_fault(browser, tmp_path):
     assert kinds >= {"no alt text", "cannot be enlarged"}
 
 
-def test_ledger_filters(browser):
+@pytest.mark.parametrize(
+    "name", ["PinTSVM", "baselines.JDA", "matlab.quadprog", "experiments.evaluate"]
+)
+def test_a_page_of_the_api(browser, name):
+    assert survey(browser, SITE / f"book/reference/api/transduct.{name}.html") == []
+
+
+def test_every_public_name_has_a_page_with_its_source_chapter_and_example():
+    index = (SITE / "book/reference/api.html").read_text("utf-8")
+    names = re.findall(r'<span id="(transduct\.[\w.]+)">', index)
+    assert len(names) > 100
+    for name in names:
+        text = (SITE / f"book/reference/api/{name}.html").read_text("utf-8")
+        assert f'id="{name}"' in text and 'id="example"' in text and "Chapter: <a" in text
+        assert "[source]" in text or name.endswith("MATLAB_FILES"), name
+
+
+def test_a_link_into_the_index_leads_to_the_page_of_a_method(browser):
     page = browser.new_page()
-    page.goto((SITE / "book/reference/ledger.html").as_uri())
+    page.goto((SITE / "book/reference/api.html").as_uri() + "#transduct.baselines.TCA.transform")
+    page.wait_for_url("**/transduct.baselines.TCA.html#transduct.baselines.TCA.transform")
+    assert page.locator('[id="transduct.baselines.TCA.transform"]').count() == 1
+
+
+LEDGER = (SITE / "book/reference/ledger.html").as_uri()
+SHOWN = "#ledger-rows tbody tr:not([hidden])"
+
+
+def test_the_ledgers_filters_live_in_the_address(browser):
+    page, rows = browser.new_page(), ledger("yang2025")
+    page.goto(LEDGER)
     page.select_option("select[name=paper]", "yang2025")
     page.select_option("select[name=verdict]", "below")
-    expected = len(ledger("yang2025").query("verdict == 'below'"))
-    assert page.locator("#ledger-rows tbody tr:not([hidden])").count() == expected > 0
+    page.reload()
+    assert page.locator(SHOWN).count() == len(rows.query("verdict == 'below'")) > 0
+    page.go_back()
+    page.wait_for_function(f"document.querySelectorAll('{SHOWN}').length == {len(rows)}")
+    assert page.input_value("select[name=verdict]") == ""
+    page.select_option("select[name=calibrated]", "yes")
+    assert page.locator(SHOWN).count() == len(rows.query("calibrated and runs > 0")) > 0
+
+
+def test_the_ledger_is_searched_by_the_names_that_chapters_use(browser):
+    page, rows = browser.new_page(), ledger()
+    page.goto(LEDGER)
+    for typed, column, recorded in [
+        ("A→C", "task", "A->C"),
+        ("A -> C", "task", "A->C"),
+        ("PinTSVM", "method", "pin-?TSVM"),
+        ("HarmonicFunction", "method", "harmonic"),
+    ]:
+        page.fill("#ledger-filters input", typed)
+        expected = rows[column].str.contains(recorded, case=False).sum()
+        assert len(rows) / 2 > page.locator(SHOWN).count() >= expected > 0
+
+
+def test_the_ledger_prints_whole(browser):
+    page = browser.new_page()
+    page.goto(LEDGER)
+    page.emulate_media(media="print")
+    assert page.locator(SHOWN).count() == len(ledger())
+    assert page.locator("#ledger-rows").evaluate("box => box.scrollHeight <= box.clientHeight + 1")
 
 
 def download(chapter):

@@ -35,7 +35,7 @@ def tight_map(X: Array, goal: Array, S: Array) -> Array:
 
 
 class MICBCPSD(SubspaceClassifier):
-    r"""Minimised inside-cluster and close-pair distances (Pirbonyeh et al. 2018), reconstructed.
+    r"""Minimised inside-cluster and close-pair distances (Pirbonyeh et al. 2019), reconstructed.
 
     A linear map of the centred source rows :math:`X_s` minimises
 

@@ -52,7 +52,7 @@ class TCA(SubspaceClassifier):
     n_components : int
         Capped by the data's rank.
     lam : float
-        :math:`\lambda`, which this paper calls :math:`\mu`.
+        The weight :math:`\lambda` of the penalty on the map. Pan et al. call it :math:`\mu`.
     kernel : {"linear", "rbf", "primal"}
         ``"primal"`` takes the rows themselves as :math:`F`. It differs from ``"linear"``, which
         penalises the coefficients of rows and not of columns. Neither forms an n x n matrix when
