@@ -4,8 +4,9 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import asdict, fields, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,6 +14,16 @@ from transduct._paths import DATA
 from transduct.experiments.experiment import experiment_names, load_experiment
 from transduct.experiments.results import read_results
 from transduct.experiments.verdicts import MISSES, VERDICTS, Entry
+
+#: Each ported paper's experiment, and the class of the method that it proposes.
+PROPOSED = {
+    "yang2025": "ManifoldMKL",
+    "singla2021": "PinTSVM",
+    "zang2023": "JTELM",
+    "he2018": "DAESVM",
+    "azimifar": "SpaceAdjustment",
+}
+KINDS = ("own", "baselines", "claims")
 
 
 class Miss(NamedTuple):
@@ -68,11 +79,27 @@ def ledger(names: str | Iterable[str] | None = None, folder: Path | None = None)
     return pd.DataFrame(rows, columns=["paper", *(f.name for f in fields(Entry)), "key"])
 
 
+def _kind(row: Any) -> str:
+    """Say whether a row is a claim, a figure of the paper's own method, or one of a baseline.
+
+    A win or a loss, "vs B", is the paper's own method's.
+    """
+    if row.metric == "claim":
+        return "claims"
+    own = row.paper in PROPOSED and row.method.startswith((PROPOSED[row.paper], "vs "))
+    return "own" if own else "baselines"
+
+
 def counts(rows: pd.DataFrame) -> pd.DataFrame:
-    """Count each paper's verdicts. Calibrated rows are counted apart, whatever their verdict."""
+    """Count the verdicts of each paper's own figures, its baselines' figures and its claims.
+
+    Calibrated rows are counted apart, whatever their verdict.
+    """
     verdict = rows["verdict"].mask(rows["calibrated"] & (rows["runs"] > 0), "calibrated")
-    table = pd.crosstab(rows["paper"], verdict).rename_axis(columns=None)
-    return table[[column for column in (*VERDICTS, "calibrated") if column in table]]
+    kind = pd.Series([_kind(row) for row in rows.itertuples()], rows.index, name="rows")
+    table = pd.crosstab([rows["paper"], kind], verdict).rename_axis(columns=None)
+    order = [key for key in product(rows["paper"].unique(), KINDS) if key in table.index]
+    return table.loc[order, [column for column in (*VERDICTS, "calibrated") if column in table]]
 
 
 def number(value: float, decimals: int = 2) -> str:

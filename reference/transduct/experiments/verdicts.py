@@ -37,7 +37,7 @@ class Entry:
     published : str
         As printed; empty for a claim or a lost figure.
     ours, std : float
-        The mean and standard deviation over ``runs`` runs. For a claim, of the paired differences.
+        The mean and standard deviation over ``runs`` runs. For a claim, over its pairs.
     protocol : {"stated", "inferred"}
         Whether the paper states the protocol, or we had to infer it.
     tuning : {"fixed", "cross-validated", "chosen on test labels"}
@@ -116,8 +116,23 @@ def paired_test(differences: Any) -> tuple[int, float]:
     return int(np.sign(mean)) * (p < SIGNIFICANCE), p
 
 
+def pooled(differences: Any) -> pd.Series:
+    """Return the pairs that a claim is tested on: one mean for each task and condition.
+
+    The splits of one data set share their rows, so they are not independent. Only if there is a
+    single task are its seeds the pairs. Without an index level "seed", nothing is averaged.
+    """
+    differences = pd.Series(differences, dtype=float).dropna()
+    levels = [name for name in differences.index.names if name != "seed"]
+    if len(levels) in (0, differences.index.nlevels):
+        return differences
+    means = differences.groupby(level=levels, sort=False).mean()
+    return means if len(means) > 1 else differences
+
+
 def claim(entry: Entry, differences: Any) -> Entry:
     """Judge a claim in words from paired differences, which are positive where it is right."""
+    differences = pooled(differences)
     sign, p = paired_test(differences)
     entry = measured(
         replace(entry, metric="claim"), differences, ("undecided", "holds", "fails")[sign]
