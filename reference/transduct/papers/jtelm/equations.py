@@ -1,7 +1,8 @@
 """The equations of Zang, Li, Ma and Ma (2023), reconstructed from the paper's prose.
 
-Rows are samples. ``Hs`` (s, L) and ``Ht`` (t, L) are the outputs of the L hidden nodes on source
-and target rows, ``Y`` (s, c) is one-hot, and output weights ``B`` have shape (L, c).
+An extreme learning machine (ELM) passes each row through L fixed random nodes, and fits only the
+output weights ``B`` (L, c), with a column for each class. ``Hs`` and ``Ht`` hold the nodes' outputs
+on the source and target rows. ``Y`` has a 1 in the column of each source row's class, and else 0.
 """
 
 from typing import NamedTuple
@@ -43,15 +44,15 @@ def marginal_scatter(Hs: Array, Ht: Array) -> Array:
     The cross-domain mean approximation (CDMA) of the outputs :math:`HB` is
     :math:`\operatorname{tr}(B^\top S B)`. A domain that has no rows takes the other's mean.
     """
-    mu_s, mu_t = (Hs if len(Hs) else Ht).mean(axis=0), (Ht if len(Ht) else Hs).mean(axis=0)
+    mu_s = np.mean(Hs if len(Hs) else Ht, axis=0)
+    mu_t = np.mean(Ht if len(Ht) else Hs, axis=0)
     D = np.vstack([Hs - mu_t, Ht - mu_s])
     return D.T @ D
 
 
 def conditional_scatter(Hs: Array, ys: Array, Ht: Array, yt: Array) -> Array:
     """Add up that scatter within each class, for equation (7). ``yt`` holds pseudo-labels."""
-    scatters = (marginal_scatter(Hs[ys == j], Ht[yt == j]) for j in np.union1d(ys, yt))
-    return np.asarray(sum(scatters))
+    return np.asarray(sum(marginal_scatter(Hs[ys == j], Ht[yt == j]) for j in np.union1d(ys, yt)))
 
 
 def cdma_weights(Hs: Array, Y: Array, S: Array, C: float, alpha: float) -> Array:

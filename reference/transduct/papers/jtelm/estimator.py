@@ -46,7 +46,7 @@ class Route(Protocol):
 def algorithm_1(
     route: Route, yt: Array, joint: bool, tol: float, max_iter: int
 ) -> tuple[Array, Array, Array, list[Array]]:
-    """Refine the pseudo-labels ``yt``. Return B1, B2, the deciding weights, and every ``yt``."""
+    """Refine ``yt``, the guessed target labels. Return B1, B2, the deciding B, and every ``yt``."""
     history = [yt]
     for _ in range(max_iter):
         B1 = route.first_weights(yt)  # Step 1
@@ -75,9 +75,9 @@ class JTELM(Network):
 
     .. math:: B_2 = \arg\min_B \|H_s P B - Y\|^2 + \gamma \|B - P B\|^2 + \|B\|^2/\delta
 
-    :math:`S` is the cross-domain mean approximation (CDMA) under the target's pseudo-labels, and
-    :math:`P` aligns :math:`B_1` to :math:`B_2`. Labelled target rows are ignored while the
-    pseudo-labels settle, and then join the loss for one last solve.
+    :math:`S` is the scatter of the cross-domain mean approximation (CDMA) under the target's
+    guessed labels, or pseudo-labels, and :math:`P` aligns :math:`B_1` to :math:`B_2`. Labelled
+    target rows are ignored while those settle, and then join the loss for one last solve.
 
     The defaults depart from the paper, whose choices :meth:`as_printed` makes. They leave out the
     marginal terms of CDMA, give the classes equal weight, scale the rows, make the alignment
@@ -216,8 +216,8 @@ class JTELM(Network):
         if not (self.alignment or self.gamma or self.joint):
             raise ValueError("With alignment=None, gamma=0 and joint=False every weight is 0.")
         source = data.labeled & data.source
-        self._draw_layer(data.X)
-        self._choose_C(data.X[source])
+        self._draw_layer(data.X)  # hidden_layer_ is h(x) = g(xW + b), with W and b random
+        self._choose_C(data.X[source])  # C_ is C, unless that is "auto"
         route = self._route(data, source)
         route.learn_from(source, row_weights(data.y[source], self.balanced))
 

@@ -12,17 +12,17 @@ from transduct.scale.memory import require_memory
 class LiteralRoute:
     """The steps of Algorithm 1 on dense matrices, for the rows ``X`` with the classes ``y``.
 
-    ``source`` marks the labelled source rows, and ``target`` every target row.
+    ``h`` is the hidden layer, ``source`` marks the labelled source rows, and ``target`` the target.
     """
 
     approximation: str | None = None
 
     def __init__(
-        self, layer: HiddenLayer, X: Matrix, y: Array, source: Array, target: Array, s: eq.Settings
+        self, h: HiddenLayer, X: Matrix, y: Array, source: Array, target: Array, s: eq.Settings
     ) -> None:
-        n, L = len(y), len(layer.b)
+        n, L = len(y), len(h.b)
         require_memory(5 * (n + L) * L, f"The literal route on {n:,} rows", 'Use solver="auto".')
-        self.H, self.y, self.settings = layer(X), y, s
+        self.H, self.y, self.settings = h(X), y, s
         self.Xs, self.Hs, self.ys = X[source], self.H[source], y[source]
         self.Xt, self.Ht = X[target], self.H[target]
 
