@@ -7,7 +7,7 @@ import numpy as np
 
 from harness import Case, fitting
 from shapes import clusters
-from transduct import DAESVM, JTELM, AutoClassifier, ManifoldMKL
+from transduct import DAESVM, JTELM, AutoClassifier, ManifoldMKL, PinTSVM, SpaceAdjustment
 from transduct.baselines import LRESVM
 from transduct.datasets import draw_labeled, load_table
 from transduct.matlab import zscore
@@ -19,13 +19,20 @@ def cover_type(n_rows, n_labeled):
     return zscore(X[rows]), y[rows], draw_labeled(y[rows], n_labeled, 0)
 
 
+def shifted(n_rows, n_labeled):
+    X, y, _ = clusters(2 * n_rows, 50, 4)
+    rows = np.r_[:n_labeled, n_rows + n_labeled : 2 * n_rows]
+    return X[rows], y[rows], np.arange(n_rows) < n_labeled
+
+
 def mostly_labeled():
     X, y, _ = clusters(17_000, 50, 5)
     return X, y, np.arange(len(y)) < 14_000
 
 
-def beside_exact(model, data, load):
-    exact = fitting(partial(model, n_landmarks=None), load)
+def beside_exact(model, data, load, *limits):
+    """Compare with the same model once these of its parameters are None."""
+    exact = fitting(partial(model, **dict.fromkeys(limits)), load)
     return Case(model.__name__, data, fitting(model, load), "itself, with no approximation", exact)
 
 
@@ -57,15 +64,29 @@ CASES = [
             ("Cover Type, 6,000 rows, 300 labels", partial(cover_type, 6000, 300)),
         ]
     ),
-    beside_exact(ManifoldMKL, "Cover Type, 8,000 rows, 300 labels", partial(cover_type, 8000, 300)),
-    beside_exact(
-        ManifoldMKL, "Cover Type, 8,000 rows, 2,000 labels", partial(cover_type, 8000, 2000)
+    *(
+        beside_exact(model, data, load, "max_unlabeled")
+        for model, n in [
+            (ManifoldMKL, 16_000),
+            (PinTSVM, 16_000),
+            (DAESVM, 30_000),
+            (SpaceAdjustment, 60_000),
+        ]
+        for data, load in [
+            (f"Cover Type, {n:,} rows, 300 labels", partial(cover_type, n, 300)),
+            (f"{n:,} shifted synthetic rows, 1,000 labels", partial(shifted, n, 1000)),
+        ]
+    ),
+    *(
+        beside_unlimited(ManifoldMKL, data, load, "papers.manifold_mkl.streamed", "MANY_LABELS")
+        for data, load in [
+            ("Cover Type, 9,000 rows, 6,000 labels", partial(cover_type, 9000, 6000)),
+            ("12,000 synthetic rows, half labelled", partial(clusters, 12_000, 50, 4)),
+        ]
     ),
     beside_exact(
-        ManifoldMKL, "8,000 synthetic rows, half labelled", partial(clusters, 8000, 50, 2)
+        DAESVM, "Cover Type, 3,200 rows, 300 labels", partial(cover_type, 3200, 300), "n_landmarks"
     ),
-    beside_exact(ManifoldMKL, "8,000 synthetic rows, 10 classes", partial(clusters, 8000, 50, 10)),
-    beside_exact(DAESVM, "Cover Type, 3,200 rows, 300 labels", partial(cover_type, 3200, 300)),
     Case(
         "DAESVM's exemplars",
         "17,000 synthetic rows, 14,000 labels",

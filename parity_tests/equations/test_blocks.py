@@ -104,7 +104,7 @@ def test_laplacian_measures_roughness():
 
 @pytest.mark.parametrize("rows_of_room", [0, 7, 100])
 def test_the_kernel_cache_multiplies_alike_with_any_room(monkeypatch, rows_of_room):
-    monkeypatch.setattr(kernels, "STORED_ENTRIES", rows_of_room * len(X) / 3)
+    monkeypatch.setattr(kernels, "CACHED_ENTRIES", rows_of_room * len(X))
     K, rng = kernels.Cached([Kernel("rbf", 0.1)], X, np.ones(1)), np.random.default_rng(0)
     exact = np.exp(-0.1 * cdist(X, X, "sqeuclidean"))
     for a in rng.normal(size=(6, len(X))) * (rng.random((6, len(X))) < 0.4):

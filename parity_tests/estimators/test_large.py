@@ -17,6 +17,7 @@ from transduct.blocks.neighbors import nearest_neighbors
 from transduct.datasets import hide_labels
 from transduct.papers import daesvm
 from transduct.papers.manifold_mkl import streamed
+from transduct.papers.pin_tsvm import gram
 from transduct.scale import progress
 from transduct.scale.kernels import Cached
 from transduct.scale.policy import Work, sample_rows
@@ -142,3 +143,18 @@ def test_many_exemplars_are_scored_alike_through_their_components(monkeypatch):
     with threadpool_limits(2):
         large = DAESVM(n_landmarks=60).fit(rows, y)
     assert_allclose(large.fitted_scores_, plain.fitted_scores_, atol=5e-3)
+
+
+def test_classes_on_threads_share_a_cached_kernel(monkeypatch):
+    rows, _, y = overlapping(300)
+    stored = PinTSVM().fit(rows, y)
+    monkeypatch.setattr(gram, "CCCP_ROUNDS", Work(0, copies=1, cached=True))
+    monkeypatch.setattr(PinTSVM, "_threads_pay_from", 100)
+    scores = []
+    for limit in (1, 2):
+        with threadpool_limits(limit):
+            model = PinTSVM().fit(rows, y)
+        scores.append(model.fitted_scores_)
+    assert_array_equal(*scores)
+    assert_allclose(scores[0], model.decision_function(rows), atol=1e-4)
+    assert_allclose(scores[0], stored.fitted_scores_, atol=0.03)

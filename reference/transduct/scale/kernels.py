@@ -16,6 +16,8 @@ from transduct.scale.tiles import Tiles, slices
 
 #: The most entries of kernel matrices that a default route stores (1.6 GB).
 STORED_ENTRIES = 2e8
+#: The most that it caches in single precision (3 GB), which keeps a whole fit under 4 GB.
+CACHED_ENTRIES = 7.5e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,15 +70,14 @@ def _sum_rows(rows: Array, which: Array, weights: Array) -> Array:
 
 
 class Cached:
-    """Like :class:`OnDemand` for the sum of ``kernels`` times ``d``, but it keeps the first 2.4 GB
-    of rows that it computes, if memory allows.
+    """The sum of ``kernels`` times ``d``, on demand, keeping the first rows that it computes.
 
     As in LIBSVM they are in single precision. So are the others, so room buys only speed.
     """
 
     def __init__(self, kernels: Sequence[Kernel], X: Matrix, d: Array) -> None:
         self._tiles, self._d, n = Tiles(kernels, X, X), d, X.shape[0]
-        capacity = min(3 * STORED_ENTRIES, available_memory() / 8) // n
+        capacity = min(CACHED_ENTRIES, available_memory() / 8) // n
         self._rows = np.empty((min(int(capacity), n), n), dtype=np.float32)
         self._slot, self._used = np.full(n, -1), 0
 

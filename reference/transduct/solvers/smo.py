@@ -203,7 +203,11 @@ def _by_working_sets(dual: Dual, a: Array, F: Array, tol: float, max_steps: int)
 
 
 def smo(
-    dual: Dual, start: Array | None = None, tol: float = 1e-6, max_steps: int = 20_000_000
+    dual: Dual,
+    start: Array | None = None,
+    tol: float = 1e-6,
+    max_steps: int = 20_000_000,
+    known: Array | None = None,
 ) -> Solution:
     r"""Solve a :class:`~transduct.solvers.dual.Dual`.
 
@@ -217,14 +221,20 @@ def smo(
         more than ``tol`` above that of one that can fall. This is LIBSVM's ``-e``.
     max_steps : int
         Stopping here instead gives a ``ConvergenceWarning``.
+    known : ndarray of shape (2, r), optional
+        Any weights w for the rows of K, and Kw. Only the rows at which the start differs from w
+        are then read. Both are overwritten with the solution's.
     """
     zeta, lower, upper = (np.array(v, dtype=float) for v in (dual.zeta, dual.lower, dual.upper))
     stored = isinstance(dual.K, np.ndarray)
     K = np.ascontiguousarray(dual.K, dtype=float) if stored else dual.K
     dual = Dual(K, zeta, lower, upper, dual.rows)
     a = feasible_point(dual, start)
-    F = K @ dual.by_row(a) if a.any() else np.zeros(len(K))
+    w, F = np.zeros((2, len(K))) if known is None else known
+    if (change := dual.by_row(a) - w).any():
+        F += K @ change
     (_in_memory if stored else _by_working_sets)(dual, a, F, float(tol), max_steps)
+    w[:] = dual.by_row(a)
 
     g = zeta - F[dual.rows]
     top, bottom = _extremes(g, a, lower, upper)

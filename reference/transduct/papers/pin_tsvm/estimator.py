@@ -118,8 +118,9 @@ class ConcaveConvexSVM(Classifier):
         # Two classes make one problem. More make one for each class, against the rest.
         positives = range(data.n_classes) if data.n_classes > 2 else [1]
         starts = self._given_starts(data.X, len(positives), coef_init, intercept_init)
-        results = []
-        for positive, given_start in zip(positives, starts, strict=True):
+
+        def solve(positive: int) -> Result:
+            given_start = starts[positives.index(positive)]
             signs = np.where(data.labeled, np.where(data.y == positive, 1, -1), 0)
             share = self.class_shares_[positive]
             problem = eq.pose(signs, self.C, self.C_star_, *self._losses(), share)
@@ -128,8 +129,10 @@ class ConcaveConvexSVM(Classifier):
             if u and data.n_classes == 2 and not given_start:  # as printed, this shift is 0
                 shift = bias_shift(self.class_shares, theta.f[signs == 0], svm.f[signs == 0], share)
                 theta = theta._replace(b=theta.b + shift, f=theta.f + shift)
-            results.append(Result(theta, history, settled))
+            return Result(theta, history, settled)
 
+        for_each = route.for_each if isinstance(route, fast.FastRoute) else map
+        results = list(for_each(solve, positives))
         self._keep_classifier(kernel, data.X, rows, [result.theta for result in results])
         self._keep_history([r.history for r in results], all(r.settled for r in results))
         self.n_updates_ = route.n_updates
@@ -226,7 +229,7 @@ class PinTSVM(ConcaveConvexSVM):
 
     The mean of :math:`f` over the unlabelled rows must equal the mean label that is expected of
     them. Several classes go one against the rest and share the kernel matrix. Past 6,000
-    rows it is computed on demand, and up to 2.4 GB is cached in single precision. For far more
+    rows it is computed on demand, and up to 3 GB is cached in single precision. For far more
     labelled rows, use the primal.
 
     The defaults depart from the paper in ``class_shares``, ``C_star``, ``kernel``, ``gamma``,

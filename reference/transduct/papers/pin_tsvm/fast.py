@@ -1,5 +1,7 @@
 """The same steps through their structure: warm-started SMO, low rank, and SGD on centred rows."""
 
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +13,7 @@ from transduct.papers.pin_tsvm import equations as eq
 from transduct.papers.pin_tsvm.gram import bordered_gram
 from transduct.papers.pin_tsvm.literal import Schedule
 from transduct.scale.memory import dense, require_memory
+from transduct.scale.threads import in_threads
 from transduct.scale.tiles import tiled as tiled
 from transduct.solvers.dual import Dual, svm_dual
 from transduct.solvers.interior import interior_point
@@ -42,29 +45,44 @@ class FastRoute:
 
     def __init__(self, kernel: Kernel, X: Matrix, labeled: Array, tol: float) -> None:
         self.K = bordered_gram(kernel, X, ~labeled)
-        self.tol = tol if isinstance(self.K, np.ndarray) else _ON_DEMAND_SLACK * tol
+        self.stored = isinstance(self.K, np.ndarray)
+        self.tol = tol if self.stored else _ON_DEMAND_SLACK * tol
+        self.last = threading.local()  # each thread works on a class of its own
+
+    def for_each(self, solve: Callable[[int], Any], classes: Sequence[int]) -> list[Any]:
+        """Solve the classes' problems, on threads if the kernel is too large to store."""
+        if self.stored or len(classes) == 1:
+            return list(map(solve, classes))
+        self.K.fill()
+        return in_threads(solve, classes, "training the classes")
+
+    def _solve(self, dual: Dual, start: Array | None) -> tuple[Array, float, Array]:
+        """Return the variables, the multiplier of the equality, and the rows' outputs Ka."""
+        if self.stored:
+            a, b = smo(dual, start, self.tol)
+            return a, b, (self.K @ dual.by_row(a))[1:]
+        a, b = smo(dual, start, self.tol, known=self.last.known)
+        return a, b, self.last.known[1, 1:].copy()
 
     def train_svm(self, problem: eq.Problem) -> eq.KernelSum:
         """Train an SVM on the labelled rows."""
-        l = problem.l
+        l, self.last.known = problem.l, np.zeros((2, len(self.K)))
         svm = replace(svm_dual(self.K, problem.y[:l], problem.C[:l]), index=problem.rows[:l] + 1)
-        a, b = smo(svm, tol=self.tol)
+        a, b, outputs = self._solve(svm, None)
         # Inside the margin a row's two samples sit at opposite bounds, where they cancel.
-        self.a = np.concatenate([[0.0], a, (problem.y * problem.C)[l:]])
-        weights = svm.by_row(a)
-        return eq.KernelSum(weights[1:], b, (self.K @ weights)[1:] + b)
+        self.last.a = np.concatenate([[0.0], a, (problem.y * problem.C)[l:]])
+        return eq.KernelSum(svm.by_row(a)[1:], b, outputs + b)
 
     def minimize_bound(self, problem: eq.Problem, beta: Array, theta: eq.KernelSum) -> eq.KernelSum:
         """Solve problem (25)."""
-        dual = _dual(problem, beta, self.K)
+        dual, last = _dual(problem, beta, self.K), self.last
         if not len(problem.unlabeled):  # each row is one sample, so its weight is its variable
-            self.a = np.append(0.0, theta.c[problem.rows])
-        start = np.clip(self.a, dual.lower, dual.upper)
+            last.a = np.append(0.0, theta.c[problem.rows])
+        start = np.clip(last.a, dual.lower, dual.upper)
         start[0] = -start[1:].sum()
-        self.a, multiplier = smo(dual, start, self.tol)
-        outputs = (self.K @ dual.by_row(self.a))[1:]
+        last.a, multiplier, outputs = self._solve(dual, start)
         b = eq.bias(problem, outputs, multiplier)
-        return eq.KernelSum(eq.row_weights(problem, self.a), b, outputs + b)
+        return eq.KernelSum(eq.row_weights(problem, last.a), b, outputs + b)
 
     def has_settled(self, old: eq.KernelSum, new: eq.KernelSum, same_beta: bool) -> bool:
         """With the same slopes, the next round would solve the same problem."""

@@ -27,6 +27,11 @@ class _BorderedOnDemand:
     def __len__(self) -> int:
         return len(self.column)
 
+    def fill(self) -> None:
+        """Fill any cache, so that threads only read it."""
+        if isinstance(self.inner, Cached):
+            self.inner.fill(np.arange(len(self)))
+
     def block(self, rows: Array) -> Array:
         K = self.inner.block(rows)
         K[rows == 0, :] = self.column[rows]
