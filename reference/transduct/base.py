@@ -1,7 +1,7 @@
 """The interface that every estimator shares. No algorithm lives here."""
 
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast
@@ -54,6 +54,7 @@ def fitting(fit: Fit) -> Fit:
     ) -> Any:
         for name in {name for name in vars(self) if name.endswith("_")} - {*self.get_params()}:
             delattr(self, name)
+        line: AbstractContextManager[None]
         if getattr(self, "solver", None) == "literal":
             threads, line = threadpool_limits(1, user_api="blas"), nullcontext()
         else:

@@ -74,7 +74,8 @@ class Tiles:
         self.unit = float(max(kernel.gamma for kernel in kernels))
         left, right = (rows * self.unit**0.5 for rows in near_origin(X, Z))
         x2, z2 = squared_norms(left), squared_norms(right)
-        self.dtype = np.float32 if max(x2.max(), z2.max(), weight) < _LARGEST_SINGLE else np.float64
+        single = max(x2.max(), z2.max(), weight) < _LARGEST_SINGLE
+        self.dtype: Any = np.float32 if single else np.float64
         self.left, self.right = distance_factors(left, right, x2, z2, self.dtype)
         self.diagonals = {
             kernel: [_diagonal(kernel, rows).astype(self.dtype) for rows in (X, Z)]
@@ -84,7 +85,7 @@ class Tiles:
 
     def _mix(self, d: Array, D2: Array, rows: Any, columns: Any) -> Array:
         K = np.zeros_like(D2)
-        for m in np.flatnonzero(d):
+        for m in np.flatnonzero(d).tolist():
             kernel, d_m = self.kernels[m], self.dtype(d[m])
             gamma = self.dtype(kernel.gamma / self.unit)
             if kernel.name == "linear":  # 2 k(x, z) = k(x, x) + k(z, z) - gamma |x - z|^2
@@ -138,7 +139,7 @@ def products(kernels: Sequence[Kernel], mixtures: Array, X: Matrix, Z: Matrix, A
     """Stack ``K(X, Z) @ A`` for each row of ``mixtures``, which weighs the ``kernels`` in K."""
     total = np.zeros((len(mixtures), X.shape[0], *A.shape[1:]))
     gaussian = np.array([kernel.name == "rbf" for kernel in kernels])
-    for m in np.flatnonzero(~gaussian):  # a plane needs no tiles
+    for m in np.flatnonzero(~gaussian).tolist():  # a plane needs no tiles
         total += np.multiply.outer(mixtures[:, m], kernels[m].expansion(Z, A)(X))
     if len(A) and (some := mixtures[:, gaussian].any(axis=1)).any():
         tiles = Tiles([k for k in kernels if k.name == "rbf"], X, Z, float(np.linalg.norm(A)))
