@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -57,6 +57,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         The kind of each column. ``"empty"`` is a column with no values.
     n_text_features_ : int
         How many of the last columns of the output come from text.
+    n_unscaled_features_ : int
+        How many of the first columns are numbers or parts of dates in their own units.
     """
 
     def __init__(self, embed: str | None = None, kinds: dict[Any, str] | None = None) -> None:
@@ -67,7 +69,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Find each column's kind, and learn the medians, categories and vocabularies."""
         if X.columns.has_duplicates:
             raise ValueError(f"Two columns are called {X.columns[X.columns.duplicated()][0]!r}.")
-        sample = X.iloc[:: len(X) // _MOST_ROWS + 1]
+        sample = evenly_spaced(X)
         given = self.kinds or {}
         self.kinds_ = {name: given.get(name) or column_kind(sample[name]) for name in X.columns}
         if not {*self.kinds_.values()} - {"identifier", "empty"}:  # such as a column of surnames
@@ -75,7 +77,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if not {*self.kinds_.values()} - {"empty"}:
             raise ValueError("The table has no column with values to learn from.")
         self._ranks = {name: _ranks(X[name]) for name in self.columns("number")}
-        self._formats = {name: _date_format(sample[name]) for name in self.columns("date")}
+        self._formats = {name: date_format(sample[name]) for name in self.columns("date")}
 
         numbers, words = self._numbers(sample), self._words(sample, "category")
         self._imputer = SimpleImputer(
@@ -89,13 +91,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if words.size:
             self._one_hot.set_output(transform="default").fit(words)
 
-        self.n_text_features_ = 0
+        self.n_text_features_, self.n_unscaled_features_ = 0, numbers.shape[1]
         if texts := self.columns("text"):
             encoders = [(str(j), self._text_encoder(), j) for j in range(len(texts))]
             self._text = ColumnTransformer(encoders, sparse_threshold=1.0)
             self._text.fit(self._words(sample, "text"))
             self.n_text_features_ = self._text.transform(self._words(sample[:1], "text")).shape[1]
-            table = self._table(sample)
+            table, self.n_unscaled_features_ = self._table(sample), 0
             spread = StandardScaler().fit(table).scale_ if table.size else np.ones(0)
             self._floor, self._unit = table.min(axis=0), spread * np.sqrt(len(spread))
         return self
@@ -139,6 +141,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return make_pipeline(make_union(words, characters), FunctionTransformer(_unit_length))
 
 
+def evenly_spaced(rows: Any) -> Any:
+    """Return the rows that an encoder learns from."""
+    return rows[:: len(rows) // _MOST_ROWS + 1]
+
+
 def column_kind(column: pd.Series) -> str:
     """Say what a column holds, from its type or, if that is text, from its values."""
     given = column.dropna().infer_objects()
@@ -158,7 +165,7 @@ def column_kind(column: pd.Series) -> str:
     distinct = words.drop_duplicates()
     if len(distinct) > 10 and pd.to_numeric(distinct, errors="coerce").notna().mean() > 0.9:
         return "identifier" if _IDENTIFIER.search(str(column.name)) else "number"
-    if _date_format(words):
+    if date_format(words):
         return "date"
     mostly_distinct = len(distinct) > max(len(words) / 2, 10)
     # Some scripts put no spaces between words, so length in bytes is a sign of text too.
@@ -198,11 +205,11 @@ def _as_words(column: pd.Series) -> Array:
     return np.array([*(str(value).strip() for value in whole), ""], dtype=object)[codes]
 
 
-def _date_format(column: pd.Series) -> str | None:
+def date_format(column: pd.Series) -> str | None:
     """Return a format that reads every value as a date. If both do, the month comes first."""
     values = [value for value in pd.unique(column) if isinstance(value, str) and value.strip()]
     for form in _possible_formats(values[0].strip()) if values else ():
-        if _as_dates(pd.Series(values), form).notna().all():
+        if as_dates(pd.Series(values), form).notna().all():
             return form
     return None
 
@@ -217,14 +224,15 @@ def _possible_formats(example: str) -> Iterator[str]:
             yield form
 
 
-def _as_dates(column: pd.Series, form: str | None) -> pd.Series:
+def as_dates(column: pd.Series, form: str | None) -> pd.Series:
+    """Read a column by a :func:`date_format`. What does not fit it is a gap."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     return pd.to_datetime(column, format=form, errors="coerce", utc=True)
 
 
 def _date_parts(column: pd.Series, form: str | None) -> list[Array]:
-    dates = _as_dates(column, form)
+    dates = as_dates(column, form)
     days = (dates - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)
     parts = days, dates.dt.month, dates.dt.day_of_week, dates.dt.hour
     return [part.to_numpy(float, na_value=np.nan) for part in parts]
@@ -235,6 +243,11 @@ def _unit_length(words_and_characters: Matrix) -> Matrix:
 
 
 def _embed(texts: Array, model: str) -> Array:
+    return _embeddings(tuple(texts), model).copy()
+
+
+@lru_cache(maxsize=4)  # fit, transform and each fold of a comparison ask for the same texts
+def _embeddings(texts: tuple[str, ...], model: str) -> Array:
     return _sentence_model(model).encode(list(texts), normalize_embeddings=True).astype(float)
 
 

@@ -129,9 +129,8 @@ def test_under_a_shift_no_figure_of_the_source_is_given(run):
     Xs, Xt = rng.normal(size=(2, 100, 2)) + 4 * y[:, None]
     np.savez("a.npz", Xs=Xs, Ys=y, Xt=Xt * [5, 0.2])
     summary = run("label a.npz -o b.npz")
-    assert "no accuracy can be given" in summary
-    assert "not a probability" in summary
-    assert "%" not in summary
+    assert "No estimate of the accuracy can be given" in summary
+    assert "Expect about" not in summary
 
 
 def test_codes_keep_their_spelling_between_csv_and_excel(run, save, load):
@@ -144,7 +143,7 @@ def test_codes_keep_their_spelling_between_csv_and_excel(run, save, load):
         cell.number_format = "00000"
     book.active["E1"] = "tag"
     book.save("c.xlsx")
-    assert "identifiers or free text: 'tag'" in run(f"{LABEL} c.xlsx -o d.csv")
+    assert "identifiers or names: 'tag'" in run(f"{LABEL} c.xlsx -o d.csv")
     assert [row[4] for row in load("d.csv")] == ["tag", "00007", "00014", "00021"]
 
 

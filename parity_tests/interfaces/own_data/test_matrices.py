@@ -241,7 +241,8 @@ ARFF = """\
 
 def test_arff(run, save):
     problem = read_problem(save("a.arff", ARFF), options=Options("kind", scale="none"))
-    assert problem.X.tolist() == [[1.5, 0, 1], [90, 1, 0], [2, 0, 1], [43.5, 1, 0], [85, 1, 0]]
+    assert problem.X[:, 0].tolist() == [1.5, 90, 2, 43.5, 85]
+    assert problem.X[:, 1:].tolist() == [[0, 1, 0], [0, 0, 1], [0, 1, 0], [1, 0, 1], [0, 0, 1]]
     run(f"{LABEL} a.arff --label-column kind -o out.arff")
     written = Path("out.arff").read_text()
     assert "1.50,2,bird,?,no\n" in written

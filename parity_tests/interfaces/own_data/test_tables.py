@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transduct.files import Options, read_problem
+from transduct.files import Options, read_problem, records
 from transduct.files.numerals import MISSING, read_numbers
 
 CLEAN = """\
@@ -23,16 +23,29 @@ id,mass,price,colour,kind
 6,6.75,99.5,red,
 """
 X = [
-    [1.5, 1200.5, 1, 0],
-    [2.25, 30.25, 0, 1],
-    [-3.125, 2500, 1, 0],
-    [4.5, 12.5, 1, 0],
-    [0.5, 7.75, 0, 1],
-    [6.75, 99.5, 1, 0],
+    [1.5, 1200.5, 0, 1],
+    [2.25, 30.25, 1, 0],
+    [-3.125, 2500, 0, 1],
+    [4.5, 12.5, 0, 1],
+    [0.5, 7.75, 1, 0],
+    [6.75, 99.5, 0, 1],
 ]
 Y = ["cat", "dog", None, "cat", "dog", None]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 ROWS = [line.split(",") for line in CLEAN.splitlines()]
+
+
+@pytest.fixture(params=["short", "long"])
+def any_length(request, monkeypatch):
+    """Also read as a long file is read: from disk, through pandas, two rows at a time."""
+    if request.param == "long":
+        for name, value in {
+            "KEPT_BYTES": 0,
+            "FIRST_ROWS": 1,
+            "TOP": 1,
+            "_CELLS_IN_A_BLOCK": 10,
+        }.items():
+            monkeypatch.setattr(records, name, value)
 
 
 def read(path, target=None, **options):
@@ -79,7 +92,7 @@ SAME = {
 
 
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
-def test_a_variant_gives_the_clean_result(save, content):
+def test_a_variant_gives_the_clean_result(any_length, save, content):
     problem = read(save("a.csv", content))
     assert (problem.X.tolist(), problem.y.tolist()) == (X, Y)
     assert problem.wanted.tolist() == [2, 5]
@@ -119,13 +132,13 @@ REFUSED = {
 
 
 @pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
-def test_a_fault_is_named(save, content, message):
+def test_a_fault_is_named(any_length, save, content, message):
     with pytest.raises(ValueError, match=message):
         read(save("a.csv", content))
 
 
 @pytest.mark.parametrize("number", ["1,234", "1.234"])
-def test_a_number_that_can_be_read_two_ways_needs_the_option(save, number):
+def test_a_number_that_can_be_read_two_ways_needs_the_option(any_length, save, number):
     save("a.csv", f"x;kind\n{number};cat\n950;dog\n")
     with pytest.raises(ValueError, match=r"row 2.*--decimal"):
         read("a.csv")
@@ -166,19 +179,17 @@ def test_a_row_of_data_is_not_taken_for_a_header_of_numbers(save):
 @pytest.mark.parametrize(
     ("name", "cells", "reason"),
     [
-        ("owner", ["Ann", "Bo", "Cy", "Di", "Ed", "Fa"], "identifiers or free text"),
+        ("owner", ["Ann", "Bo", "Cy", "Di", "Ed", "Fa"], "identifiers or names"),
         ("ownerId", [7, 7, 9, 9, 12, 12], "identifiers"),
         ("Sample no.", [17, 3, 99, 45, 8, 21], "identifiers"),
         ("line", [14, 10, 12, 11, 13, 15], "identifiers"),
-        ("tag", ["000", "037", "074", "111", "148", "185"], "identifiers or free text"),
-        ("seen", ["31/01/2024", "01/02/2024"] * 3, "dates or times"),
-        ("Birth date", [45304, 45323] * 3, "dates or times"),
+        ("tag", ["000", "037", "074", "111", "148", "185"], "identifiers or names"),
         ("remark", [""] * 6, "empty"),
         ("site", ["Oslo"] * 6, "constant"),
         ("kind_confidence", [0.5, 0.7] * 3, "added by an earlier run"),
     ],
 )
-def test_a_useless_column_is_left_out_and_reported(save, name, cells, reason):
+def test_a_useless_column_is_left_out_and_reported(any_length, save, name, cells, reason):
     problem = read(save("a.csv", with_column(name, cells)))
     assert problem.X.tolist() == X
     assert any(n.startswith(f"Left out as {reason}:") and repr(name) in n for n in problem.notes)
@@ -195,8 +206,8 @@ def test_options_overrule_the_choice_of_columns(save):
     problem = read("a.csv", keep=["ID"], drop=["mass", "price", "colour"], categorical=["doors"])
     assert problem.X.T.tolist() == [
         [1, 2, 3, 4, 5, 6],
-        [0, 0, 1, 1, 1, 0],
         [1, 1, 0, 0, 0, 0],
+        [0, 0, 1, 1, 1, 0],
         [0, 0, 0, 0, 0, 1],
     ]
     with pytest.raises(ValueError, match="no column 'door'"):
@@ -211,7 +222,7 @@ def test_numbers_among_mostly_words_are_not_turned_into_categories(save, word):
 
 
 @pytest.mark.parametrize("gap", ["", "NA", "?", "#DIV/0!", "-999.0", "unknown"])
-def test_a_gap_gets_the_median_and_is_reported(save, gap):
+def test_a_gap_gets_the_median_and_is_reported(any_length, save, gap):
     problem = read(save("a.csv", CLEAN.replace("2.25", gap)), missing=["-999", "Unknown"])
     assert problem.X[1, 0] == 1.5
     assert "median: 'mass' (1)" in "".join(problem.notes)
@@ -234,7 +245,7 @@ def test_joined_categories_are_reported_and_can_be_kept_apart(save):
     ("cells", "expected"),
     [("<0.5|2|8|<0.5|3|9", 0.25), ("< 0,5|2,5|8|<0,5|3|9", 0.25), (">100|2|2|4|4|", 101)],
 )
-def test_a_value_beyond_a_limit_stays_beyond_it(save, cells, expected):
+def test_a_value_beyond_a_limit_stays_beyond_it(any_length, save, cells, expected):
     problem = read(save("a.csv", with_column("lead", cells.split("|"))))
     assert problem.features["lead"][0] == expected
     assert "'lead' as values beyond a limit" in "".join(problem.notes)
@@ -267,7 +278,7 @@ def test_a_footnote_gets_no_label(save):
         ("é|e\u0301|e|1.1|1.10|", {}, ["é", "é", "e", "1.1", "1.10", None]),
     ],
 )
-def test_which_labels_are_classes(save, cells, options, expected):
+def test_which_labels_are_classes(any_length, save, cells, options, expected):
     save("a.csv", with_column("y", cells.split("|")))
     assert read("a.csv", label_column="y", **options).y.tolist() == expected
 
@@ -275,7 +286,7 @@ def test_which_labels_are_classes(save, cells, options, expected):
 def test_a_target_is_matched_by_name_whatever_its_order_and_habits(save):
     target = "New\nColour;note;PRICE;Mass\nBLUE;x;1.000,5;2,5\nred;y;3;4\n"
     problem = read(save("a.csv", CLEAN), save("b.csv", target))
-    assert problem.X.tolist() == [*X, [2.5, 1000.5, 0, 1], [4, 3, 1, 0]]
+    assert problem.X.tolist() == [*X, [2.5, 1000.5, 1, 0], [4, 3, 0, 1]]
     assert problem.sample_domain.tolist() == [1] * 6 + [-1] * 2
     assert problem.wanted.tolist() == [6, 7]
     with pytest.raises(ValueError, match=r"b\.csv has no column 'mass'"):
@@ -297,6 +308,42 @@ def test_numbers_are_standardised_and_categories_are_not(save):
     np.testing.assert_allclose(read("a.csv", scale="standard").X, expected)
 
 
+@pytest.mark.parametrize(
+    ("cells", "remark"),
+    [
+        ("2024-01-31|2024-02-01 12:00|NA", "."),
+        ("31.01.2024|01.02.2024|", " (day first)."),
+        ("01/31/2024|02/01/2024|?", " (month first)."),
+        ("31 Jan 2024|1 Feb 2024|", " (day first)."),
+    ],
+)
+def test_dates_are_read_and_their_order_is_reported(save, cells, remark):
+    problem = read(save("a.csv", with_column("seen", cells.split("|") * 2)))
+    assert problem.features["seen"].dt.day_of_year.fillna(0).tolist() == [31, 32, 0] * 2
+    assert f"Read as dates: 'seen'{remark}" in problem.notes
+
+
+def test_a_target_may_write_its_dates_another_way(save):
+    save("a.csv", with_column("seen", ["2024-01-31"] * 6))
+    problem = read("a.csv", save("b.csv", "seen\n31/01/2024\n"), drop=["mass", "price", "colour"])
+    assert problem.features["seen"].nunique() == 1
+
+
+def test_what_is_declared_or_asked_for_beats_the_look_of_a_column(save):
+    save("a.csv", with_column("seen", ["2024-01-31", "2024-02-01"] * 3))
+    kinds = read("a.csv", categorical=["seen"], text=["colour"]).encoder.kinds
+    assert kinds == {"mass": "number", "price": "number", "colour": "text", "seen": "category"}
+    head = "@relation r\n@attribute d {2024-01-31,2024-02-01}\n@attribute kind {a,b}\n@data\n"
+    assert read(save("a.arff", head + "2024-01-31,a\n2024-02-01,b\n")).encoder.kinds == {
+        "d": "category"
+    }
+
+
+def test_two_columns_of_one_name_are_both_used(save):
+    problem = read(save("a.csv", "x,x,kind\n1,2.5,a\n3,4.5,b\n"))
+    assert problem.X.tolist() == [[1, 2.5], [3, 4.5]]
+
+
 def workbook(*sheets):
     book = openpyxl.Workbook()
     book.active.append(["Notes on the data"])
@@ -312,8 +359,9 @@ def workbook(*sheets):
 
 def test_a_workbook_gives_the_clean_result():
     workbook("data").save("a.xlsx")
-    problem = read("a.xlsx")
+    problem = read("a.xlsx", drop=["seen"])
     assert (problem.X.tolist(), problem.y.tolist()) == (X, Y)
+    assert read("a.xlsx").features["seen"].dt.day.tolist() == [1, 2] * 3
 
 
 def test_a_header_merged_over_two_rows_is_one_header():

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from transduct import __version__
-from transduct.cli import compare, datasets, evaluate, label, ledger, reproduce
+from transduct.cli import check, compare, datasets, evaluate, label, ledger, reproduce
 
-COMMANDS = (label, compare, evaluate, reproduce, ledger, datasets)
+COMMANDS = (label, check, compare, evaluate, reproduce, ledger, datasets)
 
 
 class _Parser(argparse.ArgumentParser):

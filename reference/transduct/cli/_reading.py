@@ -1,4 +1,4 @@
-"""The arguments by which ``label`` and ``compare`` name their files and say how to read them."""
+"""The arguments by which the commands name a user's files and say how to read them."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
@@ -11,15 +11,27 @@ if TYPE_CHECKING:
     from transduct.files.problem import Problem
 
 
-def add_files(parser: ArgumentParser, output: str, default: Path | None = None) -> None:
-    """Add the inputs, and ``-o`` with the help ``output``."""
+def add_input(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "file", type=Path, metavar="FILE", help="CSV, TSV, Excel, ARFF, LIBSVM text, .mat or .npz"
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="CSV, TSV, Excel, ARFF, LIBSVM text, .mat, .npz, or a folder of images",
     )
     parser.add_argument(
         "--label-column",
         metavar="NAME",
         help="the labels' column, or their variable in a matrix file",
+    )
+
+
+def add_files(parser: ArgumentParser, output: str, default: Path | None = None) -> None:
+    """Add the input, its target, and ``-o`` with the help ``output``."""
+    add_input(parser)
+    parser.add_argument(
+        "--hide-target-labels",
+        action="store_true",
+        help="label every target row, and score against its labels",
     )
     parser.add_argument(
         "--target",
@@ -41,6 +53,7 @@ def add_reading_options(parser: ArgumentParser) -> None:
         (columns, "--drop", "NAME", "leave this column out"),
         (columns, "--keep", "NAME", "use this column although it looks like an identifier"),
         (columns, "--categorical", "NAME", "read this column as categories, as written"),
+        (columns, "--text", "NAME", "read this column as free text"),
         (columns, "--missing", "WORD", "a further mark of a missing value, such as -999"),
     ):
         group.add_argument(
@@ -49,10 +62,14 @@ def add_reading_options(parser: ArgumentParser) -> None:
     for group, option, purpose in (
         (labels, "--exact-labels", "take labels as written: case counts, and ? and NA are classes"),
         (labels, "--ignore-case", "join spellings such as M and m, in labels and in categories"),
-        (labels, "--hide-target-labels", "label every target row, and score against its labels"),
         (formats, "--no-header", "the table has no header; its columns are called 1, 2, ..."),
     ):
         group.add_argument(option, action="store_true", help=purpose)
+    columns.add_argument(
+        "--embed",
+        metavar="MODEL",
+        help="a pretrained model for free text or images: its name on Hugging Face, or its folder",
+    )
     columns.add_argument(
         "--scale",
         choices=("auto", "standard", "none"),
@@ -76,7 +93,14 @@ def read(arguments: Namespace) -> "Problem":
     """Check that the output can be written, and then read the files."""
     from transduct.files.formats import check_output
     from transduct.files.problem import read_problem
+    from transduct.scale.progress import progress
 
-    check_output(arguments.out, [arguments.file, arguments.target])
+    if arguments.out:
+        check_output(arguments.out, [arguments.file, arguments.target])
     options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
-    return read_problem(arguments.file, arguments.target, options)
+    with progress("Reading"):
+        if arguments.file.is_dir():
+            from transduct.cli._folders import read_folders
+
+            return read_folders(arguments.file, arguments.target, options)
+        return read_problem(arguments.file, arguments.target, options)

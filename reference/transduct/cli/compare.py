@@ -33,11 +33,14 @@ def run(arguments: Namespace) -> None:
     from transduct.experiments.comparison.estimates import compare
     from transduct.experiments.comparison.report import as_html, as_text
     from transduct.files.formats import whole_file
+    from transduct.scale.progress import progress
 
     if arguments.out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page, so end {arguments.out} in .html.")
     methods = {name: load_estimator(name) if ":" in name else name for name in arguments.method}
-    comparison = compare(_reading.read(arguments), methods, arguments.folds)
+    problem = _reading.read(arguments)
+    with progress("Comparing"):
+        comparison = compare(problem, methods, arguments.folds)
     with whole_file(arguments.out) as draft:
         draft.write_text(as_html(comparison), encoding="utf-8", errors="xmlcharrefreplace")
     print(as_text(comparison), f"Report: {arguments.out}", sep="\n\n")

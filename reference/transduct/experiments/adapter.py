@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
 
 from transduct._types import Array, Matrix
 from transduct.base import Classifier
@@ -35,6 +36,10 @@ class Adapter(BaseEstimator):
     def predict(self, X: Matrix, sample_domain: Any = None) -> Array:
         found = np.asarray(self.estimator_.predict(self._readable(X)))
         return self.classes_[found.astype(int)] if found.dtype.kind in "iuf" else found
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Matrix) -> Array:
+        return np.asarray(self.estimator_.predict_proba(self._readable(X)))
 
     @property
     def fitted_scores_(self) -> Array:

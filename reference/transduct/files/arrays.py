@@ -106,6 +106,7 @@ def read_arrays(path: Path, options: Options, source: Samples | None) -> list[Sa
     if labels is None and source is None:
         raise _not_found(file, "labels", options.label_column, "--label-column")
     matrices = [k for k, s in file.shapes.items() if k != labels and len(s) == 2 and min(s) > 1]
+    matrices = [name for name in matrices if name != f"{labels}_probabilities"]
     features = _find(file, [options.features] if options.features else _FEATURES)
     if features is None and not options.features and len(matrices) == 1:
         features = matrices[0]
@@ -207,8 +208,9 @@ def write_arrays(samples: Samples, answers: Answers, out: Path) -> list[str]:
     file, name, n = samples.layout.file, samples.layout.label_name, len(samples.labels)
     old = np.asarray(dense(file[name])) if np.prod(file.shapes.get(name, 0)) else None
     labels, confidence = list(samples.labels), np.full(n, np.nan)
-    for sample, (label, value) in answers.by_sample().items():
-        labels[sample], confidence[sample] = label, value
+    confidence[answers.samples] = answers.confidence
+    for sample, label in zip(answers.samples, answers.labels, strict=True):
+        labels[sample] = label
     columns = (_label_array(labels, old, file.matlab), confidence, ~np.isnan(confidence))
     shape = (n, 1) if file.matlab else (n,)
     if old is not None and (old.ndim == 2 or not file.matlab):
@@ -217,6 +219,14 @@ def write_arrays(samples: Samples, answers: Answers, out: Path) -> list[str]:
     changed: dict[str, Any] = {
         key: column.reshape(shape) for key, column in zip(names, columns, strict=True)
     }
+    table, classes = (
+        names[1].replace("_confidence", end) for end in ("_probabilities", "_classes")
+    )
+    if answers.probabilities or (table in file.shapes and names[2] in file.shapes):
+        changed[table] = np.full((n, len(answers.probabilities)), np.nan)
+        for k, values in enumerate(answers.probabilities.values()):
+            changed[table][answers.samples, k] = values
+        changed[classes] = np.array(list(answers.probabilities), object if file.matlab else str)
     if file.matlab:
         matfiles.copy_with(file.path, changed, out)
         return []

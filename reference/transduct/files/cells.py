@@ -2,9 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TextIO, TypeAlias
+
+import numpy as np
+
+from transduct._types import Array
 
 #: Text from a text file; also a number, a truth value or a date from a workbook.
 Cell: TypeAlias = Any
@@ -17,15 +24,43 @@ _EXPONENT = re.compile(r"[-+]?\d(\.\d+)?e[-+]\d\d", re.ASCII)  # as numpy.savetx
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 
-def read_text(path: Path, encoding: str) -> str:
-    """Return a file's text, with its own line ends and any byte-order mark."""
+@dataclass(frozen=True)
+class Column:
+    """A column's distinct cells, and which of them each row holds. A rule reads each just once."""
+
+    distinct: list[Cell]
+    codes: Array
+
+    @classmethod
+    def of(cls, cells: Iterable[Cell]) -> "Column":
+        cells = list(cells)
+        index = {cell: k for k, cell in enumerate(dict.fromkeys(cells))}
+        return cls(list(index), np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)))
+
+    def counts(self) -> Counter[Cell]:
+        return Counter(dict(zip(self.distinct, np.bincount(self.codes).tolist(), strict=True)))
+
+    def map(self, function: Callable[[Cell], Any] = lambda cell: cell) -> Array:
+        """Return the function's value for every row."""
+        return np.array(list(map(function, self.distinct)), dtype=object)[self.codes]
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+    """Open a text file, with its own line ends and any byte-order mark."""
     try:
-        return path.read_bytes().decode(encoding)
+        with path.open(encoding=encoding, newline="") as file:
+            yield file
     except (UnicodeError, LookupError):
         raise ValueError(
             f"{path.name} is not {encoding} text. Name its encoding: --encoding cp1252 for a plain "
             'Windows CSV, or --encoding utf-16 for "Unicode text".'
         ) from None
+
+
+def read_text(path: Path, encoding: str) -> str:
+    with open_text(path, encoding) as file:
+        return file.read().lstrip("\ufeff")
 
 
 def text(cell: Cell) -> str:

@@ -1,20 +1,22 @@
 """Decide what each column of a table means, and return the useful ones as typed columns."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from transduct._types import Array
-from transduct.files.cells import Cell, listing, name_key, quote, tidy, value_key
+from transduct.encoding import as_dates, column_kind, date_format, evenly_spaced
+from transduct.files.cells import Column, listing, name_key, quote, text, tidy, value_key
 from transduct.files.contents import Table
-from transduct.files.delimited import Dialect
 from transduct.files.grids import second_header
-from transduct.files.numerals import MISSING, Reading, read_limit, read_numbers
+from transduct.files.numerals import MISSING, Reading, blank_markers, read_limit, read_numbers
 from transduct.files.options import Options
+from transduct.files.records import Dialect
 from transduct.files.spellings import case_may_count, group_spellings, show_joined
 
 #: A text column may have this many distinct numbers among its values, such as 1, 2 and "more".
@@ -24,18 +26,19 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z]I[Dd]$")
 _SERIAL_NAME = re.compile(
     r"(^|\W)(no|nr|num|number|code|key|idx)\.?$|^(index|row|sample|subject|patient|case|record)$"
 )
-_DATE_NAME = re.compile(r"^date\b|\b(date|datetime|timestamp)$")
 _OUR_NAME = re.compile(r"(.*) (confidence|predicted)( \d+)?")
 _PADDED = re.compile(r"\s*0\d+\s*")
-_DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4})"
-    r"([ t]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?"
-)
+_TAKEN_FOR = {
+    "number": "Read as numbers",
+    "date": "Read as dates",
+    "category": "Encoded as categories",
+    "text": "Read as free text",
+}
 
 
 @dataclass(frozen=True)
-class _Column:
-    """One column of one table, with its readings as numbers."""
+class _Part:
+    """One column of one table, with the readings of its distinct cells as numbers."""
 
     table: Table
     position: int
@@ -46,8 +49,8 @@ class _Column:
         return self.table.names[self.position]
 
     @property
-    def cells(self) -> Sequence[Cell]:
-        return self.table.columns[self.position]
+    def cells(self) -> Column:
+        return self.table.column(self.position)
 
     @property
     def reading(self) -> Reading:
@@ -57,86 +60,161 @@ class _Column:
     def declared(self) -> str | None:
         return self.table.declared.get(self.position)
 
-    def show(self, sample: int) -> str:
-        return f"{quote(self.cells[sample])} in {self.table.place(sample)}"
+    def by_row(self, values: Array) -> Array:
+        """Spread values that go with a reading over the rows."""
+        return values if self.position in self.table.numbers else values[self.cells.codes]
+
+    def show(self, k: int) -> str:
+        """Quote a reading's cell ``k``, with the first row that holds it."""
+        sample = k if self.position in self.table.numbers else int(np.argmax(self.cells.codes == k))
+        cell = self.table.rows[self.table.body[sample]][self.position]
+        return f"{quote(cell)} in {self.table.place(sample)}"
 
 
-def read_columns(tables: Sequence[Table], options: Options) -> tuple[pd.DataFrame, list[str]]:
-    """Return the features of a table's rows and then of its target's, and notes on them.
+def read_columns(
+    tables: Sequence[Table], options: Options
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """Return the features of a table's rows and then of its target's, their kinds, and notes.
 
-    Each column of the result holds floats or categories, with NaN for a gap.
+    Each column of the result holds floats, dates, categories or text, and may have gaps.
     """
     source, missing = tables[0], MISSING | {tidy(word).casefold() for word in options.missing}
-    dropped, kept, categorical = (
-        _named(source, names) for names in (options.drop, options.keep, options.categorical)
-    )
+    dropped, kept = _named(source, options.drop), _named(source, options.keep)
+    stated = dict.fromkeys(_named(source, options.text), "text")
+    stated |= dict.fromkeys(_named(source, options.categorical), "category")
     keys = [key for j, key in enumerate(source.keys) if j != source.label and key not in dropped]
-    read = [_read_columns(table, set(keys), missing) for table in tables]
+    read = [_read_parts(table, set(keys), missing) for table in tables]
+    parts = {key: [columns[key] for columns in read if key in columns] for key in keys}
+    kinds = {key: stated.get(key) or _kind(parts[key], missing, key in kept) for key in keys}
+    if _TAKEN_FOR.keys().isdisjoint(kinds.values()):  # such as a file of surnames
+        kinds |= {key: "text" for key in keys if kinds[key] == "identifiers or names"}
 
-    numbers: dict[str, list[_Column]] = {}
-    typed: dict[str, Array | pd.Categorical] = {}
-    left_out, notes = defaultdict(list), []
-    for key in keys:
-        parts = [columns[key] for columns in read if key in columns]
-        first, name = parts[0], quote(parts[0].name or f"column {parts[0].position + 1}")
-        forced = key in kept | categorical
-        is_text = key in categorical or _is_text(parts) or (not forced and _is_codes(parts))
-        exact = key in categorical
-        values, joined = _categories(parts, missing, options, exact) if is_text else ([], False)
-        if not forced and (why := _why_left_out(first, values)):
-            left_out[why].append(name)
-        elif len(set(values)) == 1:
-            left_out["constant"].append(name)
-        elif len(parts) < len(tables):
+    names = {key: parts[key][0].name or f"column {parts[key][0].position + 1}" for key in keys}
+    uses = Counter(names.values())
+    names |= {k: f"{n} ({parts[k][0].position + 1})" for k, n in names.items() if uses[n] > 1}
+    typed: dict[str, Any] = {}
+    details, notes = defaultdict[str, str](str), []
+    for key in (key for key in keys if kinds[key] in _TAKEN_FOR):
+        name, own = quote(names[key]), parts[key]
+        if kinds[key] == "category":
+            typed[key], joined = _categories(own, missing, options, exact=key in stated)
+            details[key], codes = f" ({len(typed[key].categories):,})", typed[key].codes
+            shared = np.intersect1d(codes[: len(source.body)], codes[len(source.body) :])
+            if not np.ptp(codes):
+                kinds[key] = "constant"
+            elif len(own) == 2 and key not in {*kept, *stated} and not (shared >= 0).any():
+                kinds[key] = "having no value in both files"
+            elif joined:
+                notes.append(f"Joined spellings of the same word in {name} (see --categorical).")
+        elif kinds[key] == "text":
+            typed[key] = pd.concat([_words(part, missing) for part in own], ignore_index=True)
+        elif kinds[key] == "date":
+            typed[key], details[key] = _dates(own, missing) or (None, "")
+        if len(own) < len(tables) and kinds[key] != "constant":
             raise ValueError(
                 f"{tables[1].path.name} has no column {name}, which {source.path.name} has. "
                 "Add it, or leave it out with --drop."
             )
-        elif is_text and len(parts) == 2 and not forced and _disjoint(values, len(source.body)):
-            left_out["having no value in both files"].append(name)
-        elif is_text:
-            typed[key] = pd.Categorical([value or None for value in values])
-            if joined:
-                notes.append(f"Joined spellings of the same word in {name} (see --categorical).")
-        else:
-            numbers[key] = parts
 
-    notes = [f"Left out as {why}: {listing(names)}." for why, names in left_out.items()] + notes
-    if not numbers and not typed:
+    numbers = [key for key in keys if kinds[key] == "number"]
+    known = set(source.keys)
+    for i, table in enumerate(tables):
+        table.decimal = _decimal_mark(table, [parts[key][i] for key in numbers], options)
+        table.measurements = {parts[key][i].position for key in numbers}
+        if extra := [table.names[j] for j, k in enumerate(table.keys) if k not in known]:
+            notes.append(f"Left out as only in {table.path.name}: {listing(map(quote, extra))}.")
+    for key in numbers:
+        typed[key], n_limits = _checked_numbers(parts[key])
+        if n_limits:
+            name = quote(names[key])
+            notes.append(f"Read {n_limits:,} cell(s) of {name} as values beyond a limit.")
+
+    taken = defaultdict(list)
+    for key in sorted(keys, key=lambda key: kinds[key] not in _TAKEN_FOR):
+        heading = _TAKEN_FOR.get(kinds[key], f"Left out as {kinds[key]}")
+        taken[heading].append(quote(names[key]) + details[key] * (kinds[key] in _TAKEN_FOR))
+    notes = [f"{heading}: {listing(columns)}." for heading, columns in taken.items()] + notes
+    if not (used := [key for key in keys if kinds[key] in _TAKEN_FOR]):
         raise ValueError(
             " ".join([f"{source.path.name} has no column to learn from.", *notes, "See --keep."])
         )
-    known = set(source.keys)
-    for i, table in enumerate(tables):
-        table.decimal = _decimal_mark(table, [parts[i] for parts in numbers.values()], options)
-        table.measurements = {parts[i].position for parts in numbers.values()}
-        if extra := [table.names[j] for j, k in enumerate(table.keys) if k not in known]:
-            notes.append(f"Left out as only in {table.path.name}: {listing(map(quote, extra))}.")
-    for key, parts in numbers.items():
-        typed[key], n_limits = _checked_numbers(parts)
-        if n_limits:
-            name = quote(parts[0].name)
-            notes.append(f"Read {n_limits:,} cell(s) of {name} as values beyond a limit.")
-    frame = pd.DataFrame({key: typed[key] for key in keys if key in typed})
-    return frame.set_axis([read[0][key].name for key in frame], axis="columns"), notes
+    frame = pd.DataFrame({names[key]: typed[key] for key in used}, copy=False)
+    return frame, {names[key]: kinds[key] for key in used}, notes
+
+
+def _kind(parts: Sequence[_Part], missing: frozenset[str], kept: bool) -> str:
+    """Return one of the encoder's kinds, or the reason for leaving the column out."""
+    first, name = parts[0], tidy(parts[0].name)
+    is_text = _is_text(parts) or (not kept and _is_codes(parts))
+    if not kept:
+        if not name or re.fullmatch(r"Unnamed: \d+", name):  # the index that pandas writes
+            return "unnamed"
+        ours, table = _OUR_NAME.fullmatch(name_key(name)), first.table
+        after_label = ours and ours[1] == name_key(table.names[table.label or 0])
+        if after_label or first.position in table.added.values():
+            return "added by an earlier run"
+        values = first.by_row(first.reading.values)
+        if np.isnan(values).all() and not first.reading.words and not is_text:
+            return "empty"
+        values = values[np.isfinite(values)]
+        if _ID_NAME.search(name) and (is_text or not _has_fractions(values)):
+            return "identifiers"
+        if not is_text and _is_serial(values, name):
+            return "identifiers"
+    if not is_text or first.declared:
+        return "category" if is_text else "number"
+
+    words = pd.concat([_words(part, missing, sample=True) for part in parts]).dropna()
+    if _dates(parts, missing):
+        return "date"
+    if column_kind(words) == "text":
+        return "text"
+    mostly_distinct = len(set(map(value_key, set(words)))) > max(len(words) / 2, 2)
+    return "identifiers or names" if mostly_distinct and not kept else "category"
+
+
+def _words(part: _Part, missing: frozenset[str], sample: bool = False) -> pd.Series:
+    """Return a column, or a sample of its rows, as text with None for a gap."""
+    used, codes = np.unique(
+        evenly_spaced(part.cells.codes) if sample else part.cells.codes, return_inverse=True
+    )
+    cells = Column([part.cells.distinct[k] for k in used], codes)
+    words = cells.map(lambda cell: None if tidy(cell).casefold() in missing else text(cell).strip())
+    return pd.Series(words, dtype=object)
+
+
+def _dates(parts: Sequence[_Part], missing: frozenset[str]) -> tuple[pd.Series, str] | None:
+    """Return a column as dates, and how they were read, if every cell of it is a date or a gap."""
+    if not all(date_format(_words(part, missing, sample=True)) for part in parts):
+        return None
+    words = [_words(part, missing) for part in parts]
+    shared = date_format(pd.concat(words))
+    forms = [shared or date_format(own) for own in words]
+    if not all(forms):
+        return None
+    dates = pd.concat(map(as_dates, words, forms), ignore_index=True)
+    orders = {"%d": " (day first)", "%m": " (month first)"}
+    return dates, "".join(dict.fromkeys(orders.get(str(form)[:2], "") for form in forms))
 
 
 def _categories(
-    parts: Sequence[_Column], missing: frozenset[str], options: Options, exact: bool
-) -> tuple[list[str], bool]:
-    """Return each row's category, or "" for a gap, and whether any spellings were joined."""
+    parts: Sequence[_Part], missing: frozenset[str], options: Options, exact: bool
+) -> tuple[pd.Categorical, bool]:
+    """Return each row's category, and whether any spellings were joined."""
     if parts[0].declared == "nominal":
         exact, missing = True, missing - MISSING
-    exact = exact or any(case_may_count(part.cells) for part in parts)
-    key = tidy if exact and not options.ignore_case else value_key
-    cells = [cell for part in parts for cell in part.cells]
-    groups = [g for g in group_spellings(cells, key) if tidy(g[0]).casefold() not in missing]
-    category = {cell: key(group[0]) for group in groups for cell in group}
-    return [category.get(cell, "") for cell in cells], bool(show_joined(groups))
-
-
-def _disjoint(categories: list[str], n_source: int) -> bool:
-    return not set(categories[:n_source]) & set(categories[n_source:]) - {""}
+    counts = [part.cells.counts() for part in parts]
+    key = (
+        tidy
+        if (exact or any(map(case_may_count, counts))) and not options.ignore_case
+        else value_key
+    )
+    groups = group_spellings(sum(counts, Counter()), key)
+    groups = [group for group in groups if tidy(group[0]).casefold() not in missing | {""}]
+    code = defaultdict(lambda: -1, {cell: k for k, group in enumerate(groups) for cell in group})
+    codes = np.concatenate([part.cells.map(code.__getitem__).astype(int) for part in parts])
+    categories = pd.Index([key(group[0]) for group in groups])
+    return pd.Categorical.from_codes(codes, categories), bool(show_joined(groups))
 
 
 def _named(table: Table, names: Sequence[str]) -> set[str]:
@@ -155,15 +233,22 @@ def _named(table: Table, names: Sequence[str]) -> set[str]:
     return keys
 
 
-def _read_columns(table: Table, keys: set[str], missing: frozenset[str]) -> dict[str, _Column]:
-    return {
-        key: _Column(table, j, read_numbers(table.columns[j], missing))
-        for j, key in enumerate(table.keys)
-        if key in keys
-    }
+def _read_parts(table: Table, keys: set[str], missing: frozenset[str]) -> dict[str, _Part]:
+    parts = {}
+    for j, key in enumerate(table.keys):
+        if key in keys:
+            if j in table.numbers:
+                mark, values = table.numbers[j]
+                readings = {mark: Reading(values, [], {"": int(np.isnan(values).argmin())})}
+            else:
+                readings = read_numbers(table.column(j).distinct, missing)
+            for reading in readings.values():
+                blank_markers(reading.values, missing)
+            parts[key] = _Part(table, j, readings)
+    return parts
 
 
-def _decimal_mark(table: Table, columns: list[_Column], options: Options) -> str:
+def _decimal_mark(table: Table, columns: list[_Part], options: Options) -> str:
     """Settle a file's decimal mark by the columns that show it, which 1,234 does not."""
     if options.decimal:
         return {"point": ".", "comma": ","}[options.decimal]
@@ -174,7 +259,7 @@ def _decimal_mark(table: Table, columns: list[_Column], options: Options) -> str
     for column in (c for c in columns if len(c.readings) == 2 and not c.reading.words):
         point, comma = (np.nan_to_num(column.readings[mark].values) for mark in ".,")
         for i in np.flatnonzero(point != comma)[:1]:
-            if semicolons or shown or "," in column.cells[i]:
+            if semicolons or shown or "," in column.cells.distinct[i]:
                 raise ValueError(
                     f"{column.show(i)}, column {quote(column.name)}, can be {point[i]:g} or "
                     f"{comma[i]:g}. Say which: --decimal point, or --decimal comma."
@@ -182,112 +267,99 @@ def _decimal_mark(table: Table, columns: list[_Column], options: Options) -> str
     return "."
 
 
-def _why_left_out(column: _Column, categories: list[str]) -> str | None:
-    """Say why a column is left out, if it is. ``categories`` is empty for a number column."""
-    table, name, values = column.table, tidy(column.name), column.reading.values
-    if not name or re.fullmatch(r"Unnamed: \d+", name):  # the index that pandas writes
-        return "unnamed"
-    ours = _OUR_NAME.fullmatch(name_key(name))
-    after_label = ours and ours[1] == name_key(table.names[table.label or 0])
-    if after_label or column.position in table.added.values():
-        return "added by an earlier run"
-    if np.isnan(values).all() and not column.reading.words and not any(categories):
-        return "empty"
-    values = values[np.isfinite(values)]
-    if _ID_NAME.search(name) and (categories or not (values % 1).any()):
-        return "identifiers"
-    if categories:
-        return None if column.declared == "nominal" else _why_not_categories(categories)
-    if _DATE_NAME.search(name_key(name)):
-        return "dates or times"
-    return "identifiers" if _is_serial(values, name) else None
-
-
-def _is_text(parts: Sequence[_Column]) -> bool:
+def _is_text(parts: Sequence[_Part]) -> bool:
     """Say whether a column holds text, and not numbers with some stray words among them."""
     if parts[0].declared:
         return parts[0].declared == "nominal"
-    words = [part.cells[i] for part in parts for i in part.reading.words]
+    words = {part.cells.distinct[k] for part in parts for k in part.reading.words}
     units = {unit for part in parts for unit in part.reading.units}
     if not words and len(units) < 2:
         return False
-    values = np.concatenate([part.reading.values for part in parts])
+    values = np.concatenate([part.by_row(part.reading.values) for part in parts])
     values = values[np.isfinite(values)]
     distinct = len(np.unique(values))
     if len(units) > 1 and "" not in units and (distinct <= 10 or len(units) > 5):
         return True  # 1st, 2nd and 3rd, or seats such as 12C
-    could_be_codes = distinct <= len(set(words)) and not (values % 1).any()
-    return len(words) > len(values) and (distinct <= _FEW_NUMBERS or could_be_codes)
+    n_words = sum(np.isin(part.cells.codes, part.reading.words).sum() for part in parts)
+    # Among codes there may be many whole numbers, and among free texts a few numbers of any kind.
+    are_few = distinct * (20 if _has_fractions(values) else 1) <= len(words)
+    return n_words > len(values) and (distinct <= _FEW_NUMBERS or are_few)
 
 
-def _is_codes(parts: Sequence[_Column]) -> bool:
+def _has_fractions(values: Array) -> bool:
+    return bool((np.floor(values) < values).any())
+
+
+def _is_codes(parts: Sequence[_Part]) -> bool:
     """Say whether whole numbers are padded with zeros, as barcodes are and measurements are not."""
-    for part in parts:
-        values = part.reading.values
-        if part.declared or part.reading.words or (values[np.isfinite(values)] % 1).any():
-            return False
-    cells = {cell for part in parts for cell in part.cells if isinstance(cell, str)}
-    return any(map(_PADDED.fullmatch, cells))
-
-
-def _why_not_categories(values: list[str]) -> str | None:
-    """Say why a text column holds no categories, if so."""
-    given = list(filter(None, values))
-    distinct = set(given)
-    if sum(bool(_DATE.fullmatch(value)) for value in distinct) > len(distinct) / 2:
-        return "dates or times"
-    return "identifiers or free text" if len(distinct) > max(len(given) / 2, 2) else None
+    if any(p.declared or p.reading.words or _has_fractions(p.reading.values) for p in parts):
+        return False
+    return any(_PADDED.fullmatch(str(cell)) for part in parts for cell in part.cells.distinct)
 
 
 def _is_serial(values: Array, name: str) -> bool:
     """Say whether a column numbers the rows: whole, distinct, and close-packed or so named."""
-    if len(values) < 5 or (values % 1).any() or len(np.unique(values)) < len(values):
+    if len(values) < 5 or _has_fractions(values) or len(np.unique(values)) < len(values):
         return False
     # A measurement with so narrow a range would repeat some value.
     narrow_range = len(values) * (2 if len(values) >= 30 else 1)
     return np.ptp(values) < narrow_range or bool(_SERIAL_NAME.search(name_key(name)))
 
 
-def _checked_numbers(parts: Sequence[_Column]) -> tuple[Array, int]:
+def _checked_numbers(parts: Sequence[_Part]) -> tuple[Array, int]:
     """Return a number column's values, and how many of its cells are limits such as ``<0.5``.
 
     Such a cell lies beyond its limit by half, as is the custom for a limit of detection, or by one
     standard deviation if that is less. Any other word is an error, as is a second unit.
     """
-    values = np.concatenate([part.reading.values for part in parts])
+
+    def joined(values: list[Array]) -> Array:
+        return values[0] if len(values) == 1 else np.concatenate(values)
+
+    values = joined([part.by_row(part.reading.values) for part in parts])
+    units = {unit: (part, k) for part in parts for unit, k in part.reading.units.items()}
+    odd = [
+        (p, k)
+        for p in parts
+        for k in (*p.reading.words, *np.flatnonzero(np.isinf(p.reading.values)))
+    ]
+    if not odd and len(units) < 2:
+        return values, 0
+
     measured = values[np.isfinite(values)]
     spread = measured.std() if len(np.unique(measured)) > 1 else np.inf
-    units = {unit: part.show(i) for part in parts for unit, i in part.reading.units.items()}
-    strays, start = [], 0
-    for part in parts:
-        for i in (*part.reading.words, *np.flatnonzero(np.isinf(part.reading.values))):
-            marks = (part.table.decimal, *part.readings)
-            if limit := next(filter(None, (read_limit(part.cells[i], m) for m in marks)), None):
-                side, bound, unit = limit
-                values[start + i] = bound + side * min(abs(bound) / 2 or spread, spread)
-                units.setdefault(unit, part.show(i))
-            else:
-                strays.append((part, i))
-        start += len(part.cells)
-
+    strays = []
+    for part, k in odd:
+        cell, marks = (
+            part.cells.distinct[k] if part.reading.words else "",
+            (part.table.decimal, *part.readings),
+        )
+        if limit := next(filter(None, (read_limit(cell, mark) for mark in marks)), None):
+            side, bound, unit = limit
+            part.reading.values[k] = bound + side * min(abs(bound) / 2 or spread, spread)
+            units.setdefault(unit, (part, k))
+        else:
+            strays.append((part, k))
     if not strays and len(units) < 2:
-        return values, sum(len(part.reading.words) for part in parts)
+        filled = joined([part.by_row(part.reading.values) for part in parts])
+        return filled, int(np.isfinite(filled).sum()) - len(measured)
     if len(strays) == 1 and _is_second_header(*strays[0]):
         raise second_header(strays[0][0].table.place(0))
     if strays:
-        problem = "also " + listing((part.show(i) for part, i in strays), 1)
+        more = f" and {len(strays) - 1:,} more" if len(strays) > 1 else ""
+        problem = f"also {strays[0][0].show(strays[0][1])}{more}"
     else:
-        problem = "in different units: " + " and ".join(list(units.values())[:2])
+        shown = (part.show(k) for part, k in list(units.values())[:2])
+        problem = "in different units: " + " and ".join(shown)
     name = quote(parts[0].name)
     raise ValueError(
         f"Column {name} holds numbers, but {problem}. Correct that (a value under a limit is "
         f"written as in <0.5), or pass --missing WORD to put the median there, --categorical "
-        f"{name} or --drop {name}."
+        f"{name}, --text {name} or --drop {name}."
     )
 
 
-def _is_second_header(column: _Column, sample: int) -> bool:
+def _is_second_header(part: _Part, k: int) -> bool:
     """Say whether a stray word is in the first row, and that row holds no number."""
-    first_row = [cells[0] for cells in column.table.columns]
-    _, reading = read_numbers(first_row, MISSING).popitem()
-    return sample == 0 and bool(np.isnan(reading.values).all())
+    _, reading = read_numbers(part.table.rows[part.table.body[0]], MISSING).popitem()
+    return k == 0 and bool(np.isnan(reading.values).all())

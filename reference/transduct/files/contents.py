@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from transduct._types import Array, Matrix
-from transduct.files.cells import Cell, name_key, tidy, value_key
+from transduct.files.cells import Cell, Column, name_key, tidy, value_key
 
 #: What a mark of predicted rows can hold, also after a spreadsheet or a person has edited it.
 _YES, _NO = {"yes", "true", "1"}, {"no", "false", "0", ""}
@@ -23,17 +24,17 @@ class Table:
 
     Attributes
     ----------
-    rows : list of lists of cells
+    rows : sequence of lists of cells
         With the title, the header and the empty rows.
     header : int or None
         The header's position in ``rows``.
     names : list of str
         The columns' names.
-    body : list of int
+    body : ndarray of int
         The samples' positions in ``rows``.
     label : int or None
         The label column's position; a target may have none.
-    lines : list of int
+    lines : ndarray of int
         The number that the user's editor shows for each of ``rows``.
     layout : object
         What the writer of the same format needs in order to keep the file's habits.
@@ -43,27 +44,35 @@ class Table:
         ``"nominal"`` or ``"numeric"``, for each column whose type the file itself states.
     measurements : set of int
         The columns that were read as numbers.
+    numbers : dict
+        For each column that the reader has already converted, its decimal mark and its values.
+    cells : dict
+        The columns whose cells have been gathered.
     """
 
     path: Path
-    rows: list[list[Cell]]
+    rows: Sequence[list[Cell]]
     header: int | None
     names: list[str]
-    body: list[int]
+    body: Array
     label: int | None
-    lines: list[int]
+    lines: Array
     layout: Any = None
     decimal: str = "."
     declared: dict[int | None, str] = field(default_factory=dict)
     measurements: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    numbers: dict[int, tuple[str, Array]] = field(default_factory=dict)
+    cells: dict[int, Column] = field(default_factory=dict)
 
-    @cached_property
-    def columns(self) -> list[tuple[Cell, ...]]:
-        """The samples' cells, column by column."""
-        width = len(self.names)
-        rows = (self.rows[i] for i in self.body)
-        return list(zip(*(r[:width] + [""] * (width - len(r)) for r in rows), strict=True))
+    def column(self, j: int) -> Column:
+        """Return the samples' cells in one column."""
+        if j not in self.cells:
+            wanted = [j] if self.numbers else range(len(self.names))
+            samples = compress(self.rows, np.bincount(self.body))
+            picked = ([row[k] if k < len(row) else "" for k in wanted] for row in samples)
+            self.cells.update(zip(wanted, map(Column.of, zip(*picked, strict=True)), strict=True))
+        return self.cells[j]
 
     @cached_property
     def keys(self) -> list[str]:
@@ -76,9 +85,9 @@ class Table:
             seen[key] += 1
         return keys
 
-    @property
+    @cached_property
     def labels(self) -> list[Cell]:
-        return [""] * len(self.body) if self.label is None else list(self.columns[self.label])
+        return [""] * len(self.body) if self.label is None else list(self.column(self.label).map())
 
     @property
     def declares_classes(self) -> bool:
@@ -86,26 +95,34 @@ class Table:
 
     @cached_property
     def added(self) -> dict[str, int]:
-        """The positions of the "confidence" and "predicted" columns that an earlier run added."""
+        """Where an earlier run put its "confidence", "predicted", "probability 0" and so on."""
         if self.label is None:
             return {}
         if self.header is not None:
             name = self.names[self.label]
-            return find_added(name, self.labels, self.names, self.columns.__getitem__)
-        # With no names, they are known by their shape: only the rows marked yes have a confidence.
-        last = len(self.names) - 1
-        pairs = set(zip(self.columns[last - 1], self.columns[last], strict=True))
-        shapes = {(confidence not in ("", "?"), mark) for confidence, mark in pairs}
-        if self.label < last - 1 and shapes - {(True, "no")} == {(True, "yes"), (False, "no")}:
-            return {"confidence": last - 1, "predicted": last}
-        return {}
+            found = find_added(name, self.labels, self.names, lambda j: self.column(j).distinct)
+            start = name_key(f"{name} probability") + " "
+            others = [j for j, own in enumerate(self.names) if name_key(own).startswith(start)]
+        else:  # they are known by their shape: only the rows marked yes have numbers in them
+            last = len(self.names) - 1
+            if last in self.numbers or set(self.column(last).distinct) != {"yes", "no"}:
+                return {}
+            yes, first = is_marked(self.column(last).map()), last
+            while first - 1 > self.label:
+                given = self.column(first - 1).map(lambda cell: cell not in ("", "?")).astype(bool)
+                if not given[yes].all() or given[~yes].all():
+                    break
+                first -= 1
+            found = {"confidence": last - 1, "predicted": last} if first < last else {}
+            others = list(range(first, last - 1))
+        return found and found | {f"probability {k}": j for k, j in enumerate(others)}
 
     @property
     def predicted(self) -> Array:
         """Which samples an earlier run marked as predicted."""
         if not self.added:
             return np.zeros(len(self.body), dtype=bool)
-        return is_marked(self.columns[self.added["predicted"]])
+        return is_marked(self.column(self.added["predicted"]).map())
 
     def place(self, sample: int) -> str:
         """Say where a sample is, for a message."""
@@ -132,18 +149,15 @@ class Samples:
 class Answers:
     """The predicted samples' positions, with a label and a confidence for each.
 
-    ``label_name`` names the label column of a file that has none yet.
+    ``label_name`` names the label column of a file that has none yet. ``probabilities`` is empty,
+    or has each class's probability for these samples.
     """
 
     samples: Array
-    labels: list[Cell]
+    labels: Array
     confidence: Array
     label_name: str
-
-    def by_sample(self) -> dict[int, tuple[Cell, float]]:
-        """Return each predicted sample's label and rounded confidence."""
-        pairs = zip(self.labels, self.confidence.round(3).tolist(), strict=True)
-        return dict(zip(self.samples.tolist(), pairs, strict=True))
+    probabilities: dict[str, Array]
 
 
 def added_names(label_name: str, taken: list[str]) -> list[str]:

@@ -11,9 +11,10 @@ from uuid import uuid4
 
 from transduct.files.arrays import Variables, read_arrays, write_arrays
 from transduct.files.contents import Answers, Samples, Table
-from transduct.files.delimited import Dialect, read_delimited, write_delimited
+from transduct.files.delimited import read_delimited, write_delimited
 from transduct.files.grids import as_table
 from transduct.files.options import Options
+from transduct.files.records import Dialect
 from transduct.files.svmlight import (
     Lines,
     looks_like_libsvm,
@@ -51,10 +52,11 @@ def read_file(path: Path, options: Options, source: Table | Samples | None = Non
             f"Cannot read a {suffix} file. Save it as CSV, TSV, Excel, ARFF, LIBSVM text, "
             ".mat or .npz."
         )
-    floats_per_byte = 0.5 if suffix in _ARRAYS else 3  # a short cell of text takes 60 bytes
-    require_memory(floats_per_byte * size, f"Reading {path.name}", "Use fewer rows or columns.")
     table_suffix = suffix in (*_DELIMITED, *_WORKBOOKS, ".arff")
     matrix = suffix in (*_ARRAYS, *_LIBSVM) or (not table_suffix and looks_like_libsvm(path))
+    if matrix or suffix in (*_WORKBOOKS, ".arff"):  # delimited text is not held in memory
+        floats_per_byte = 0.5 if suffix in _ARRAYS else 3  # a short cell of text takes 60 bytes
+        require_memory(floats_per_byte * size, f"Reading {path.name}", "Use fewer rows or columns.")
     if source is not None and matrix != isinstance(source, Samples):
         raise ValueError(
             f"One of {source.path.name} and {path.name} has named columns and the other is a "
@@ -72,18 +74,14 @@ def read_file(path: Path, options: Options, source: Table | Samples | None = Non
 def choose_writer(content: Table | Samples, out: Path) -> Callable[..., list[str]]:
     """Return the writer for ``out``: of CSV, TSV or Excel, or of the input's own format."""
     suffix, own = out.suffix.lower(), _OWN_WRITERS.get(type(content.layout))
-    if suffix in _DELIMITED:
-        return write_delimited
-    if suffix == ".xlsx":
-        return write_workbook
+    if suffix in (*_DELIMITED, ".xlsx") or own is None:
+        return table_writer(out)
     alike = {content.path.suffix.lower()}
     if isinstance(content.layout, Dialect | Lines):
         alike |= {".txt", *(_LIBSVM if isinstance(content.layout, Lines) else ())}
-    if own and suffix in alike:
+    if suffix in alike:
         return own
-    ends = dict.fromkeys(
-        filter(None, [".csv", ".tsv", ".xlsx", own and content.path.suffix.lower()])
-    )
+    ends = dict.fromkeys(filter(None, [".csv", ".tsv", ".xlsx", content.path.suffix.lower()]))
     raise ValueError(
         f"Cannot write {out.name} from {content.path.name}: end it in {', '.join(ends)}."
     )
@@ -108,6 +106,13 @@ def write_file(content: Table | Samples, answers: Answers, out: Path) -> list[st
                 write_marks(content, answers, marks)
             notes.append(f"{marks_file(out)} lists the predicted lines, with their confidence.")
     return notes
+
+
+def table_writer(out: Path) -> Callable[..., list[str]]:
+    """Return the writer of a table that comes from no file."""
+    if out.suffix.lower() not in (*_DELIMITED, ".xlsx"):
+        raise ValueError(f"Cannot write {out.name}: end it in .csv, .tsv or .xlsx.")
+    return write_workbook if out.suffix.lower() == ".xlsx" else write_delimited
 
 
 def check_output(out: Path, inputs: Iterable[Path | None]) -> None:

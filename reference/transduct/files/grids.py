@@ -2,9 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
+from transduct._types import Array
 from transduct.files.cells import Cell, listing, name_key, quote, text, tidy, value_key
 from transduct.files.contents import Answers, Samples, Table, added_names
 from transduct.files.options import Options
@@ -12,6 +15,8 @@ from transduct.scale.memory import dense, require_memory
 
 #: The header is looked for in this many rows.
 TOP = 100
+#: At most this many rows of statistics, and footnotes to them, end a table.
+BOTTOM = 20
 #: Words that start a row of statistics. Those of the second kind could also name a sample.
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|median|standard \w+)( ?[:(±].*)?")
 _STATISTIC = re.compile(
@@ -29,7 +34,8 @@ def find_header(rows: Sequence[list[Cell]], wanted: set[str]) -> int | None:
     """Return the row that holds the most of the ``wanted`` names, and is too wide for a title."""
     top = rows[:TOP]
     widths = [filled(row) for row in top]
-    least = max(2, max(widths, default=0) // 2 + 1)
+    # A target, of which several names are wanted, may be one column of text.
+    least = max(2 if len(wanted) < 2 else 1, max(widths, default=0) // 2 + 1)
     header, most = None, 0
     for i, row in enumerate(top):
         if widths[i] >= least and most < len(wanted):
@@ -91,21 +97,22 @@ def second_header(place: str) -> ValueError:
 
 def make_table(
     path: Path,
-    rows: list[list[Cell]],
+    rows: Sequence[list[Cell]],
     header: int | None,
     options: Options,
     source: Table | None,
-    lines: list[int] | None = None,
+    lines: Array | None = None,
+    samples: Array | None = None,
 ) -> Table:
-    """Tell the samples from the empty rows, comments, repeated headers and totals around them."""
-    below = range(0 if header is None else header + 1, len(rows))
-    body = [
-        i for i in below if _holds_data(rows[i]) and (header is None or rows[i] != rows[header])
-    ]
-    titles = []
+    """Find the samples between the titles and the totals. ``samples`` is :func:`is_sample`."""
+    if samples is None:
+        samples = np.array([is_sample(row, [] if header is None else rows[header]) for row in rows])
+    body = np.flatnonzero(samples)
+    body = body[body > (-1 if header is None else header)]
+    n_rows = len(body)
     while header is None and len(body) > 1 and filled(rows[body[0]]) == 1:
-        titles.append(body.pop(0))
-    if not body:
+        body = body[1:]
+    if not len(body):
         raise ValueError(f"{path.name} has no rows of data.")
     if header is None:
         names = [str(j + 1) for j in range(max(len(rows[i]) for i in body[:TOP]))]
@@ -114,10 +121,11 @@ def make_table(
         while not names[-1].strip():
             names.pop()
     label = find_label(path, names, options, required=source is None)
-    table = Table(path, rows, header, names, body, label, lines or list(range(1, len(rows) + 1)))
+    lines = np.arange(1, len(rows) + 1) if lines is None else lines
+    table = Table(path, rows, header, names, body, label, lines)
     if header and any(map(filled, rows[:header])):
         table.notes.append(f"Took row {table.lines[header]} of {path.name} as its header.")
-    if titles:
+    if len(body) < n_rows:
         table.notes.append(f"Took row {table.lines[body[0]]} of {path.name} as its first sample.")
     if _continues_header(rows[body[0]], names):
         raise second_header(table.place(0))
@@ -125,7 +133,7 @@ def make_table(
         table.notes.append(
             f"Passed over {n} row(s) of totals or statistics, from {table.place(-n)}."
         )
-        del body[-n:]
+        table.body = body[:-n]
     return table
 
 
@@ -139,9 +147,13 @@ def _continues_header(row: list[Cell], names: list[str]) -> bool:
     return given == spanned and len(spanned) < len(names)
 
 
-def _holds_data(row: list[Cell]) -> bool:
+def is_sample(row: list[Cell], header: list[Cell]) -> bool:
+    """Say whether a row holds data, and is not empty, a comment or the header again."""
     first = next((spelt for cell in row if (spelt := text(cell).strip())), "")
-    return bool(first) and not (first.startswith(("#", "```")) and filled(row) == 1)
+    if first.startswith(("#", "```")) and filled(row) == 1:
+        # In a table of texts and their labels, a text may start with a hashtag.
+        return len(row) == len(header) <= 2 and first[1:2].isalnum()
+    return bool(first) and row != header
 
 
 def find_label(path: Path, names: list[str], options: Options, required: bool) -> int | None:
@@ -168,18 +180,20 @@ def _count_summary_rows(table: Table) -> int:
     it counts only in an unlabelled row, and beside a total or after an empty row.
     """
     count, beside_total = 0, False
-    for sample in range(len(table.body) - 1, 1, -1):
+    for sample in range(len(table.body) - 1, 1, -1)[:BOTTOM]:
         i = table.body[sample]
         row = table.rows[i]
         j, word = next((j, value_key(cell)) for j, cell in enumerate(row) if text(cell).strip())
         labeled = table.label not in (None, j) and filled(row[table.label :][:1])
         is_total = bool(_TOTAL.fullmatch(word))
+        if filled(row) == 1:
+            continue
         if not is_total and (labeled or not _STATISTIC.fullmatch(word)):
-            if filled(row) == 1:
-                continue
             break
-        above = (table.rows[other] for other in table.body[:sample])
-        if any(value_key(other[j]) == word for other in above if j < len(other)):
+        if len(table.names) == 2 and any(" " in tidy(table.rows[k][0]) for k in table.body[:2]):
+            break  # a column of texts, of which one is "Average"
+        above = itertools.compress(table.rows, np.bincount(table.body[:sample]))
+        if word in map(value_key, {other[j] for other in above if j < len(other)}):
             break
         beside_total = beside_total or is_total
         if beside_total or not filled(table.rows[i - 1]):
@@ -194,37 +208,56 @@ def as_table(samples: Samples, label_name: str) -> Table:
     names = [*map(str, range(1, d + 1)), label_name]
     values = dense(samples.X).astype(float).tolist()
     rows = [names, *([*row, label] for row, label in zip(values, samples.labels, strict=True))]
-    return Table(samples.path, rows, 0, names, list(range(1, n + 1)), d, list(range(n + 1)))
+    return plain_table(samples.path, rows, d)
 
 
-def new_cells(table: Table, answers: Answers) -> Iterator[tuple[int, int, Cell]]:
-    """Yield the row, column and content of each cell that the answers add to a table."""
-    used = (len(row) for row in table.rows[table.header or 0 :] if filled(row[len(table.names) :]))
-    free = itertools.count(max(used, default=len(table.names)))
-    label = next(free) if table.label is None else table.label
-    confidence, mark = (
-        table.added[role] if role in table.added else next(free)
-        for role in ("confidence", "predicted")
-    )
-    if table.header is not None:
-        name = answers.label_name if table.label is None else table.names[label]
-        others = [other for j, other in enumerate(table.names) if j not in table.added.values()]
-        names = [name, *added_names(name, others)]
-        for j, new_name in zip((label, confidence, mark), names, strict=True):
-            if j >= len(table.names):
-                yield table.header, j, new_name
-    predicted = answers.by_sample()
-    for sample, i in enumerate(table.body):
-        if sample in predicted:
-            yield i, label, predicted[sample][0]
-            yield i, confidence, predicted[sample][1]
-        yield i, mark, "yes" if sample in predicted else "no"
+def plain_table(path: Path, rows: list[list[Cell]], label: int | None = None) -> Table:
+    """Make a table of a header and the samples below it."""
+    lines = np.arange(1, len(rows) + 1)
+    return Table(path, rows, 0, rows[0], lines[:-1], label, lines)
 
 
-def with_cells(rows: list[list[Cell]], cells: list[tuple[int, int, Cell]]) -> list[list[Cell]]:
-    """Return a copy of ``rows`` with ``cells`` put in."""
-    rows = [list(row) for row in rows]
-    for i, j, cell in cells:
-        rows[i] += [""] * (j + 1 - len(rows[i]))
-        rows[i][j] = cell
-    return rows
+def new_columns(table: Table, answers: Answers | None) -> dict[int, Array]:
+    """Return what the answers put into each row of some columns, with None for no change."""
+    if answers is None:
+        return {}
+    width = len(table.names)
+    if isinstance(table.rows, list):  # a sheet may have notes beside its table
+        below = table.rows[table.header or 0 :]
+        width = max((len(row) for row in below if filled(row[width:])), default=width)
+    name = answers.label_name if table.label is None else table.names[table.label]
+    others = [other for j, other in enumerate(table.names) if j not in table.added.values()]
+    confidence, mark = added_names(name, others)
+    roles: dict[str, tuple[str | None, Array | str]] = {"label": (name, answers.labels)}
+    # An earlier run's probabilities would not match the new labels.
+    roles |= {role: (None, "") for role in table.added if role.startswith("probability")}
+    for k, (label, values) in enumerate(answers.probabilities.items()):
+        roles[f"probability {k}"] = f"{name.strip()}_probability_{label}", values
+    roles |= {"confidence": (confidence, answers.confidence), "predicted": (mark, "yes")}
+
+    places, free, columns = table.added | {"label": table.label}, itertools.count(width), {}
+    for role, (title, cells) in roles.items():
+        j = next(free) if (place := places.get(role)) is None else place
+        columns[j] = np.full(len(table.rows), None)
+        if role == "predicted":
+            columns[j][table.body] = "no"
+        columns[j][table.body[answers.samples]] = cells
+        if table.header is not None and (place is None or role.startswith("probability")):
+            columns[j][table.header] = title
+    return columns
+
+
+def with_columns(table: Table, columns: dict[int, Array]) -> list[list[Cell]]:
+    """Return a copy of a table's rows with :func:`new_columns` put in."""
+    n, d = len(table.rows), len(table.names)
+    require_memory(8 * n * d, f"A table of {n:,} x {d:,} cells", "Write the input's own format.")
+    return [put_cells(list(row), columns, i) for i, row in enumerate(table.rows)]
+
+
+def put_cells(row: list[Cell], columns: dict[int, Array], i: int, first: int = 0) -> list[Cell]:
+    """Put the new cells into row ``i``, which is given from its column ``first`` on."""
+    for j, cells in columns.items():
+        if (cell := cells[i]) is not None:
+            row += [""] * (j - first - len(row))
+            row[j - first : j - first + 1] = (cell,)
+    return row

@@ -6,12 +6,19 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.base import clone
 
 import transduct
 from transduct import baselines
-from transduct._types import Array, Matrix
+from transduct._types import Array
 from transduct.files.problem import Problem
 from transduct.parameters import check_parameters
+from transduct.scale.threads import in_threads
+
+#: ``AutoClassifier`` is fitted on every label and this many other rows, and then predicts all.
+MOST_UNLABELED = 20_000
+_ROWS_IN_A_BATCH = 20_000
 
 
 def make_method(name: str, parameters: Mapping[str, Any] | None = None) -> Any:
@@ -41,38 +48,46 @@ def warnings_as_notes() -> Iterator[list[str]]:
     notes += dict.fromkeys(" ".join(str(warning.message).split()) for warning in caught)
 
 
-def _is_automatic(model: Any) -> bool:
+def is_automatic(model: Any) -> bool:
     return type(model).__name__ == "AutoClassifier"
 
 
-def features_for(model: Any, problem: Problem) -> Matrix:
-    """Return the scaled features, except for ``AutoClassifier``, which chooses its own scale."""
-    return problem.X if _is_automatic(model) else problem.X_scaled
+def prepare(model: Any, problem: Problem) -> tuple[Any, Any]:
+    """Return a fresh copy of the model, and the features that it should get.
+
+    ``AutoClassifier`` encodes a table and chooses its scale. The others get a scaled matrix.
+    """
+    model = clone(model)
+    if not is_automatic(model):
+        return model, problem.X_scaled
+    if problem.encoder is None or problem.options.scale == "standard":
+        return model, problem.X
+    return model.set_params(encoder=model.encoder or problem.encoder), problem.features
 
 
-def _is_shifted(model: Any) -> bool:
-    """Say whether the model found a target on which figures from the source do not hold."""
-    return getattr(model, "shift_", None) == "features"
+def fit_and_label(
+    model: Any, X: Any, problem: Problem, with_probabilities: bool
+) -> tuple[Array, Array, Array | None]:
+    """Return the wanted rows' labels, their confidence, and any probabilities of the classes."""
+    y, domain, rows = problem.y, problem.sample_domain, problem.wanted
+    if is_automatic(model):
+        P = _automatic_probabilities(model, X, problem)
+        return model.classes_[P.argmax(axis=1)], P.max(axis=1), P if with_probabilities else None
+    scores = model.fit(X, y, sample_domain=domain).fitted_scores_[rows]
+    margins = abs(scores) if scores.ndim == 1 else np.diff(np.sort(scores)[:, -2:]).ravel()
+    rank = np.sort(margins).searchsorted(margins, side="right") / len(margins)
+    P = model.predict_proba(X[rows]) if with_probabilities else None
+    return model.transduction_[rows], rank, P
 
 
-def explanation(model: Any) -> str:
-    """Say what a fitted model chose, if it chose anything."""
-    if _is_shifted(model):
-        return (
-            f"The most weight went to {model.choice_}. The rows to label differ from the labelled "
-            "ones, so no accuracy can be given for them. Label a few dozen of them to find out."
-        )
-    return getattr(model, "explanation_", "")
-
-
-def confidence(model: Any, rows: Array) -> tuple[Array, str]:
-    """Return a confidence between 0 and 1 for some fitted rows, and what it means."""
-    if _is_automatic(model):
-        sureness = model.label_distributions_[rows].max(axis=1)
-        if not _is_shifted(model):
-            return sureness, "the model's probability for the label"
-    else:
-        scores = model.fitted_scores_[rows]
-        sureness = abs(scores) if scores.ndim == 1 else np.diff(np.sort(scores)[:, -2:]).ravel()
-    rank = np.sort(sureness).searchsorted(sureness, side="right") / len(sureness)
-    return rank, "a rank, not a probability: the share of predicted rows that are no surer"
+def _automatic_probabilities(model: Any, X: Any, problem: Problem) -> Array:
+    """Fit ``AutoClassifier``. A long table is never encoded whole, which would double it."""
+    y, domain, rows = problem.y, problem.sample_domain, problem.wanted
+    if len(rows) <= MOST_UNLABELED:
+        return model.fit(X, y, sample_domain=domain).label_distributions_[rows]
+    left_out = np.random.default_rng(0).permutation(rows)[MOST_UNLABELED:]
+    fitted = np.delete(np.arange(len(y)), left_out)
+    take = X.take if isinstance(X, pd.DataFrame) else X.__getitem__
+    model.fit(take(fitted), y[fitted], sample_domain=None if domain is None else domain[fitted])
+    parts = np.array_split(rows, len(rows) // _ROWS_IN_A_BATCH + 1)
+    return np.vstack(in_threads(lambda part: model.predict_proba(take(part)), parts, "labelling"))

@@ -44,12 +44,15 @@ class Reading:
 def read_numbers(cells: Sequence[Cell], missing: frozenset[str]) -> dict[str, Reading]:
     """Return the readings, under ``"."`` and ``","``, that leave the fewest words."""
     readings = _plain(cells, missing) or {mark: _read(cells, mark, missing) for mark in ".,"}
-    if missing != MISSING:  # --missing -999 also means -999.0
-        markers = [q[0] for word in missing if (q := _quantity(word, ".", MISSING)) and not q[1]]
-        for reading in readings.values():
-            reading.values[np.isin(reading.values, markers)] = np.nan
     fewest = min(len(reading.words) for reading in readings.values())
     return {mark: reading for mark, reading in readings.items() if len(reading.words) == fewest}
+
+
+def blank_markers(values: Array, missing: frozenset[str]) -> None:
+    """Put NaN in the place of the numbers that mark a gap: --missing -999 also means -999.0."""
+    for word in missing - MISSING:
+        if (marker := _quantity(word, ".", MISSING)) and not marker[1]:
+            values[values == marker[0]] = np.nan
 
 
 def read_limit(cell: Cell, mark: str) -> tuple[int, float, str] | None:
@@ -84,10 +87,9 @@ def _plain(cells: Sequence[Cell], missing: frozenset[str]) -> dict[str, Reading]
 
 
 def _read(cells: Sequence[Cell], mark: str, missing: frozenset[str]) -> Reading:
-    parsed = {cell: _quantity(cell, mark, missing) for cell in set(cells)}
     values, words, units = np.full(len(cells), np.nan), [], dict[str, int]()
     for i, cell in enumerate(cells):
-        if (quantity := parsed[cell]) is None:
+        if (quantity := _quantity(cell, mark, missing)) is None:
             words.append(i)
         elif quantity[0] == quantity[0]:
             values[i] = quantity[0]

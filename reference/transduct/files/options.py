@@ -22,6 +22,10 @@ class Options:
         Treat every target row as unlabelled.
     drop, keep, categorical : sequence of str
         Columns to leave out, to use although they look like identifiers, and to read as categories.
+    text : sequence of str
+        Columns to read as free text.
+    embed : str, optional
+        The name or folder of a pretrained model that encodes the free text, or the images.
     missing : sequence of str
         Further words that stand for a missing feature value.
     scale : {"auto", "standard", "none"}
@@ -57,3 +61,5 @@ class Options:
     features: str | None = None
     samples_in: str | None = None
     ignore_case: bool = False
+    text: Sequence[str] = ()
+    embed: str | None = None

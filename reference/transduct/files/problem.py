@@ -1,22 +1,27 @@
 """From a user's file, and perhaps a target, to the arguments of ``fit``."""
 
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
+from sklearn.impute import SimpleImputer
 
 from transduct._types import Array, Matrix
-from transduct.files.cells import Cell, listing, quote
+from transduct.encoding import TableEncoder
+from transduct.files.cells import Cell, Column, listing, quote
 from transduct.files.columns import read_columns
 from transduct.files.contents import Answers, Samples, Table
-from transduct.files.encoding import encode
 from transduct.files.formats import check_output, read_file, write_file
 from transduct.files.labels import check_classes, hide, read_labels
 from transduct.files.options import Options
+from transduct.files.scaling import rescale
 
 
 @dataclass(frozen=True)
@@ -26,14 +31,9 @@ class Problem:
     Attributes
     ----------
     features : DataFrame, array or sparse matrix
-        A table's useful columns, as floats or categories with NaN for gaps, or a file's matrix.
-    X : array or sparse matrix of shape (n, d)
-        The numbers in the file's own units, unless ``scale="standard"``, and then the categories.
-        This is for ``AutoClassifier``, which tries several scales itself.
-    X_scaled : array or sparse matrix of shape (n, d)
-        The same with the numbers on one scale, for every other estimator.
-    scaling : str
-        What was done to ``X_scaled``, if anything.
+        A table's useful columns, as floats, dates, categories or text, or a file's matrix.
+    encoder : TableEncoder or None
+        Knows the kind of each of a table's ``features``. Give both to ``AutoClassifier``.
     y : ndarray of shape (n,)
         The classes as text, with None for an unlabelled row.
     sample_domain : ndarray of shape (n,) or None
@@ -46,38 +46,78 @@ class Problem:
         What was read, and everything that was left out, filled in or joined.
     options : Options
         How the files were read.
+    contents : list
+        What was read from the file, and from its target.
     """
 
     features: pd.DataFrame | Matrix
-    X: Matrix
-    X_scaled: Matrix
-    scaling: str
+    encoder: TableEncoder | None
     y: Array
     sample_domain: Array | None
     written: Array
     wanted: Array
     notes: list[str]
     options: Options
-    _contents: list[Any]
+    contents: list[Any]
     _cells: dict[str, Cell]
+
+    @cached_property
+    def _encoded(self) -> tuple[Matrix, int]:
+        """The features as a matrix, and how many of its first columns are still to be scaled."""
+        if self.encoder is None:
+            return self.features, self.features.shape[1]
+        encoder = clone(self.encoder).fit(self.features)
+        return encoder.transform(self.features), encoder.n_unscaled_features_
+
+    @cached_property
+    def _scaled(self) -> tuple[Matrix, str]:
+        X, n_numbers = self._encoded
+        return rescale(X, n_numbers or X.shape[1], self.options.scale if n_numbers else "none")
+
+    @property
+    def X(self) -> Matrix:
+        """The encoded features, with numbers in their own units unless ``scale="standard"``."""
+        return self._encoded[0] if self.options.scale == "auto" else self.X_scaled
+
+    @property
+    def X_scaled(self) -> Matrix:
+        """The same with the numbers on one scale, for every estimator but ``AutoClassifier``."""
+        return self._scaled[0]
+
+    @property
+    def scaling(self) -> str:
+        """What was done to ``X_scaled``, if anything."""
+        return self._scaled[1]
 
     @property
     def last(self) -> Table | Samples:
         """What was read from the file that gets the labels."""
-        return self._contents[-1]
+        return self.contents[-1]
 
     @property
     def paths(self) -> list[Path]:
         """The file, and its target if that is another file."""
-        return list(dict.fromkeys(content.path for content in self._contents))
+        return list(dict.fromkeys(content.path for content in self.contents))
 
-    def write(self, out: str | Path, labels: Array, confidence: Array) -> list[str]:
-        """Write the user's file with a label and a confidence for each of the ``wanted`` rows."""
+    def write(
+        self,
+        out: str | Path,
+        labels: Array,
+        confidence: Array,
+        probabilities: Mapping[str, Array] | None = None,
+    ) -> list[str]:
+        """Write the user's file with a label and a confidence for each of the ``wanted`` rows.
+
+        ``probabilities`` may give, under the name of each class, its probability for those rows.
+        """
         check_output(Path(out), self.paths)
-        samples = self.wanted - (len(self.y) - len(self.last.labels))
-        cells = [self._cells[name] for name in labels]
-        label_name = self.options.label_column or "label"
-        answers = Answers(samples, cells, np.asarray(confidence, float), label_name)
+        answers = Answers(
+            self.wanted - (len(self.y) - len(self.last.labels)),
+            Column.of(labels).map(self._cells.__getitem__),
+            np.asarray(confidence, float).round(3),
+            self.options.label_column or "label",
+            {name: np.asarray(p, float).round(3) for name, p in (probabilities or {}).items()},
+        )
         return write_file(self.last, answers, Path(out))
 
 
@@ -99,6 +139,13 @@ def read_problem(
     contents = read_file(Path(path), options)[: 2 if target is None else 1]
     if target is not None:
         contents += read_file(Path(target), options, contents[0])
+    return make_problem(contents, options)
+
+
+def make_problem(
+    contents: list[Any], options: Options, measure: Callable[[], Matrix] | None = None
+) -> Problem:
+    """Join a source and any target. ``measure`` gives the features of rows that hold none."""
     first, sizes = contents[0], [len(content.labels) for content in contents]
     in_target = np.arange(sum(sizes)) >= sizes[0]
     if options.hide_target_labels and len(contents) == 1:
@@ -107,9 +154,22 @@ def read_problem(
     labels = read_labels(contents, options)
     y = hide(labels.names, in_target & options.hide_target_labels)
     check_classes(y[~in_target], first.path.name, labels.exact)
-    features, empty, feature_notes = _features(contents, options)
-    X, X_scaled, scaling, encoding_notes = encode(features, options.scale)
-    feature_notes += encoding_notes
+    encoder = None
+    if isinstance(first, Table) and measure is None:
+        features, kinds, feature_notes = read_columns(contents, options)
+        encoder, gaps = TableEncoder(options.embed, kinds), features.isna()
+        empty = gaps.to_numpy().all(axis=1)
+        counts = {quote(k): n for k, n in gaps.sum().items() if kinds[k] in ("number", "date")}
+    else:
+        for name in ("drop", "keep", "categorical", "text", "missing"):
+            if getattr(options, name):
+                raise ValueError(f"--{name} is for tables, and {first.path.name} is not one.")
+        features, empty, counts = _without_gaps(measure() if measure else _stack(contents))
+        kinds, feature_notes = {}, []
+    if options.embed and measure is None and "text" not in kinds.values():
+        raise ValueError(f"--embed needs free text, and {first.path.name} has none. See --text.")
+    if where := listing(f"{name} ({n:,})" for name, n in counts.items() if n):
+        feature_notes.append(f"Filled missing values with the column's median: {where}.")
     unlabeled = ~y.astype(bool) & (in_target | (len(contents) == 1))
     if blank := np.count_nonzero(unlabeled & empty):
         feature_notes.append(f"Gave no label to {blank:,} row(s) that have no feature values.")
@@ -122,9 +182,7 @@ def read_problem(
         notes.append(f"Only the target has the class(es) {listing(map(quote, foreign))}.")
     return Problem(
         features,
-        X,
-        X_scaled,
-        scaling,
+        encoder,
         y,
         np.where(in_target, -1, 1) if len(contents) == 2 else None,
         labels.names,
@@ -136,18 +194,19 @@ def read_problem(
     )
 
 
-def _features(
-    contents: list[Any], options: Options
-) -> tuple[pd.DataFrame | Matrix, Array, list[str]]:
-    """Return the features, which rows have none, and notes."""
-    if isinstance(contents[0], Table):
-        frame, notes = read_columns(contents, options)
-        return frame, frame.isna().to_numpy().all(axis=1), notes
-    for name in ("drop", "keep", "categorical", "missing"):
-        if getattr(options, name):
-            raise ValueError(f"--{name} is for tables, and {contents[0].path.name} is a matrix.")
-    X = _stack(contents)
-    return X, np.zeros(X.shape[0], bool) if sparse.issparse(X) else np.isnan(X).all(axis=1), []
+def _without_gaps(X: Matrix) -> tuple[Matrix, Array, dict[str, int]]:
+    """Return ``X`` with medians in its gaps, which rows were empty, and the gaps of each column."""
+    values = X.data if sparse.issparse(X) else X
+    if np.isinf(values).any():
+        raise ValueError("The features hold infinity. Write NaN for a missing value.")
+    gaps = np.isnan(values)
+    if not gaps.any():
+        return X, np.zeros(X.shape[0], bool), {}
+    counts = np.bincount(X.indices[gaps]) if sparse.issparse(X) else gaps.sum(axis=0)
+    empty = np.zeros(X.shape[0], bool) if sparse.issparse(X) else gaps.all(axis=1)
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+    X = imputer.set_output(transform="default").fit_transform(X)
+    return X, empty, {f"feature {j + 1}": counts[j] for j in np.flatnonzero(counts)}
 
 
 def _stack(contents: list[Samples]) -> Matrix:

@@ -29,8 +29,10 @@ def case_may_count(cells: Iterable[Cell]) -> list[str]:
     ``cat``, ``Cat`` and ``CAT`` are ways to type one word, and a spelling that occurs once beside
     a common one is a slip. Neither can be said of ``AA`` and ``Aa``, or of ``hid`` and ``hId``.
     """
-    counts = Counter(tidy(cell) for cell in cells if isinstance(cell, str))
-    for group in group_spellings(counts.elements(), str.casefold):
+    counts = Counter[str]()
+    for cell, count in Counter(cells).items():
+        counts[tidy(cell)] += count
+    for group in group_spellings(counts, str.casefold):
         usual = group[0]
         spellings = [s for s in group if counts[s] > 1 or counts[usual] <= 2]
         is_word = sum(map(str.isalpha, usual)) >= _LETTERS_IN_A_WORD or value_key(usual) == "no"

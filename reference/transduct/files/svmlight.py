@@ -5,6 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -39,7 +40,7 @@ def looks_like_libsvm(path: Path) -> bool:
 
 def read_libsvm(path: Path, options: Options) -> Samples:
     """Read the features with scikit-learn, and the labels as text, so that ``?`` can be one."""
-    lines = io.StringIO(read_text(path, options.encoding).lstrip("\ufeff"), newline="").readlines()
+    lines = io.StringIO(read_text(path, options.encoding), newline="").readlines()
     body = [i for i, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
     if not body:
         raise ValueError(f"{path.name} is empty.")
@@ -68,7 +69,7 @@ def read_libsvm(path: Path, options: Options) -> Samples:
 def write_libsvm(samples: Samples, answers: Answers, out: Path) -> list[str]:
     """Replace each predicted line's label."""
     lines = list(samples.layout.lines)
-    for sample, (label, _) in answers.by_sample().items():
+    for sample, label in zip(answers.samples, answers.labels, strict=True):
         i = samples.layout.body[sample]
         rest = _LINE.findall(lines[i])[0][1]
         if not re.fullmatch(r"[^\s:#,;|]+", text(label)):
@@ -87,9 +88,13 @@ def marks_file(path: Path) -> Path:
 
 
 def write_marks(samples: Samples, answers: Answers, out: Path) -> None:
-    """Write the number, the label and the confidence of each predicted line."""
+    """Write the number, label, confidence and any probabilities of each predicted line."""
+    numbers = np.array(samples.layout.body)[answers.samples] + 1
+    columns: dict[str, Any] = {
+        "line": numbers,
+        "label": map(text, answers.labels),
+        "confidence": answers.confidence,
+    }
+    columns |= {f"probability_{name}": values for name, values in answers.probabilities.items()}
     with out.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["line", "label", "confidence"])
-        for sample, (label, confidence) in answers.by_sample().items():
-            writer.writerow([samples.layout.body[sample] + 1, text(label), confidence])
+        csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])

@@ -6,10 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import arff
+import numpy as np
 
 from transduct.files.cells import Cell, name_key, read_text, text
 from transduct.files.contents import Answers, Table
-from transduct.files.grids import find_label, new_cells, no_header, wanted_names, with_cells
+from transduct.files.grids import (
+    find_label,
+    new_columns,
+    no_header,
+    plain_table,
+    wanted_names,
+    with_columns,
+)
 from transduct.files.options import Options
 from transduct.scale.memory import require_memory
 
@@ -32,7 +40,7 @@ class Declarations:
 
 def read_arff(path: Path, options: Options, source: Table | None) -> Table:
     """Read every value as text, which keeps its spelling. Nominal attributes are categories."""
-    content = "\n".join(read_text(path, options.encoding).lstrip("\ufeff").splitlines())
+    content = "\n".join(read_text(path, options.encoding).splitlines())
     content = re.sub(r"(?im)^([ \t]*@(?:relation|attribute))\t", r"\1 ", content)
     head, *data = re.split(r"(?im)^[ \t]*@data\b", content, maxsplit=1)
     # Weka reads more than liac-arff does: dates, ranges after a type, and spaces for commas.
@@ -56,9 +64,8 @@ def read_arff(path: Path, options: Options, source: Table | None) -> Table:
     rows = [names, *(["" if value is None else value for value in row] for row in values)]
     first = head.count("\n") + 1
     numbers = [first, *(first + i for i, line in enumerate(lines) if line[:1] not in ("", "%"))]
-    label = find_label(path, names, options, required=source is None)
-    table = Table(path, rows, 0, names, list(range(1, len(rows))), label, numbers)
-    table.layout = Declarations(header, options.encoding)
+    table = plain_table(path, rows, find_label(path, names, options, required=source is None))
+    table.layout, table.lines = Declarations(header, options.encoding), np.array(numbers)
     for j, (_, kind) in enumerate(header["attributes"]):
         if kind != "STRING":
             table.declared[j] = "nominal" if isinstance(kind, list) else "numeric"
@@ -76,14 +83,12 @@ def _with_commas(line: str) -> str:
 
 def write_arff(table: Table, answers: Answers, out: Path) -> list[str]:
     """Write the same relation, with the added attributes and any class that it did not declare."""
-    names, *rows = with_cells(table.rows, list(new_cells(table, answers)))
+    new = new_columns(table, answers)
+    names, *rows = with_columns(table, new)
     types = [kind for _, kind in table.layout.header["attributes"]]
-    label = len(types) if table.label is None else table.label
-    if table.label is None:
-        types.append([])
-    for role, kind in (("confidence", "NUMERIC"), ("predicted", ["no", "yes"])):
-        if role not in table.added:
-            types.append(kind)
+    label, *_, mark = new
+    for j in range(len(types), len(names)):
+        types.append({label: [], mark: ["no", "yes"]}.get(j, "NUMERIC"))
     if isinstance(types[label], list):
         types[label] = list(dict.fromkeys([*types[label], *map(text, answers.labels)]))
     types = [list(map(_spell, kind)) if isinstance(kind, list) else kind for kind in types]

@@ -15,10 +15,10 @@ from transduct.files.grids import (
     filled,
     find_header,
     make_table,
-    new_cells,
+    new_columns,
     no_header,
     wanted_names,
-    with_cells,
+    with_columns,
 )
 from transduct.files.options import Options
 
@@ -150,12 +150,12 @@ def _read_sheets(
     return grids, merges
 
 
-def write_workbook(table: Table, answers: Answers, out: Path) -> list[str]:
+def write_workbook(table: Table, answers: Answers | None, out: Path) -> list[str]:
     """Add the answers to a copy of the user's workbook, or else to a new one."""
     import openpyxl
 
-    cells = list(new_cells(table, answers))
-    if len(table.rows) > _MOST_ROWS or max(j for _, j, _ in cells) >= _MOST_COLUMNS:
+    new = new_columns(table, answers)
+    if len(table.rows) > _MOST_ROWS or max(new, default=0) >= _MOST_COLUMNS:
         raise ValueError(
             f"A sheet holds at most {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns. "
             "Write a .csv file."
@@ -164,16 +164,19 @@ def write_workbook(table: Table, answers: Answers, out: Path) -> list[str]:
     if isinstance(table.layout, Sheet) and table.path.suffix.lower() in _OPEN_XML:
         book = _open(table.path)
         sheet = book[table.layout.name]
+        cells = [(i, j, c) for j in new for i, c in enumerate(new[j]) if c is not None]
         places = {(i + 1, j + 1) for i, j, _ in cells}
         for merged in list(sheet.merged_cells.ranges):
             if not places.isdisjoint(merged.cells):
                 sheet.unmerge_cells(merged.coord)
-        new_names = {j + 1: text(cell) for i, j, cell in cells if i == table.header}
+        new_names = {
+            j + 1: text(cell) for i, j, cell in cells if i == table.header and j >= len(table.names)
+        }
         notes = _widen_tables(sheet, (table.header or 0) + 1, new_names)
         numeric = set()
     else:
         book = openpyxl.Workbook()
-        sheet, rows = book.active, with_cells(table.rows, cells)
+        sheet, rows = book.active, with_columns(table, new)
         cells = [(i, j, c) for i, row in enumerate(rows) for j, c in enumerate(row) if c != ""]
         codes = {j for _, j, cell in cells if _is_code(cell)} - table.measurements
         numeric = set() if isinstance(table.layout, Sheet) else {j for _, j, _ in cells} - codes
@@ -215,8 +218,8 @@ def _widen_tables(sheet: Any, header: int, new_names: dict[int, str]) -> list[st
 
 def _put(place: Any, cell: Cell, decimal: str | None) -> None:
     """Store a cell. Text stays text, unless it spells a number that Excel can show the same way."""
-    if not isinstance(cell, str):
-        place.value = cell
+    if not isinstance(cell, str) or not cell:
+        place.value = None if cell == "" else cell
     elif decimal and (number := _PLAIN_NUMBER.fullmatch(cell)) and number[2] in (None, decimal):
         place.value = float(cell.replace(",", "."))
         if (cell.endswith("0") and number[2]) or len(number[1]) > 11:

@@ -14,8 +14,11 @@ from transduct.images.files import read_pixels
 from transduct.papers.pin_tsvm.estimator import PinTSVM
 from transduct.parameters import COUNT, check_parameters, one_of
 from transduct.scale.memory import batches
+from transduct.scale.progress import report
 
 VGG19 = "timm/vgg19.tv_in1k"
+#: The network of ``transduct label FOLDER``.
+DINOV2 = "facebook/dinov2-small"
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32)
 _IMAGENET_STD = np.array([0.229, 0.224, 0.225], dtype=np.float32)
 
@@ -30,7 +33,7 @@ def _load(network: str) -> Any:
 
 
 class ImageFeatures(TransformerMixin, BaseEstimator):
-    """Turn images into the last feature map of a pretrained convolutional network.
+    """Turn images into the last features of a pretrained network.
 
     ``X`` is a list of image files, or of arrays of bytes. Each is stretched to a square and scaled
     by ImageNet's channel means and deviations. Nothing is learnt from ``X``.
@@ -40,6 +43,7 @@ class ImageFeatures(TransformerMixin, BaseEstimator):
     network : str or Path
         A name on the Hugging Face Hub, such as ``"microsoft/resnet-50"``, or a folder that holds
         such a model. For VGG19, the default, the map is the output of the last max-pooling layer.
+        A vision transformer, such as ``"facebook/dinov2-small"``, gives its class token.
     size : int
         The side of the square, in pixels.
     pooling : {"mean", None}
@@ -63,16 +67,19 @@ class ImageFeatures(TransformerMixin, BaseEstimator):
         if isinstance(X, str | Path) or not len(X):
             raise ValueError("X must be a list of images. For a folder, use read_image_folder.")
         images, network, rows = list(X), _load(str(self.network)), []
+        if network.main_input_name != "pixel_values":
+            raise ValueError(f"{self.network} is not a network for images. Try {DINOV2}.")
         import torch
 
         for batch in batches(len(images), 20 * self.size**2):
+            report(f"describing the images ({batch.start / len(images):.0%})")
             pixels = read_pixels(images[batch], self.size) / np.float32(255)
             inputs = torch.from_numpy((pixels - _IMAGENET_MEAN) / _IMAGENET_STD).permute(0, 3, 1, 2)
             with torch.inference_mode():
                 maps = network(pixel_values=inputs).last_hidden_state.numpy()
-            if maps.ndim != 4:
-                raise ValueError(f"{self.network} is not convolutional. Try a VGG or a ResNet.")
-            rows.append(maps.mean(axis=(2, 3)) if self.pooling else maps.reshape(len(maps), -1))
+            if self.pooling:
+                maps = maps.mean(axis=(2, 3)) if maps.ndim == 4 else maps[:, 0].copy()
+            rows.append(maps.reshape(len(maps), -1))
         return np.vstack(rows)
 
     def __sklearn_tags__(self) -> Any:

@@ -1,6 +1,6 @@
 """Find images in a folder, and read them as pixels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +28,32 @@ def read_image_folder(folder: str | Path) -> tuple[list[Path], Array]:
     root = Path(folder).expanduser()
     endings = {end for end, kind in Image.registered_extensions().items() if kind in Image.OPEN}
     found = []
-    for top in sorted(root.iterdir()):  # one by one, so that a class may be a linked folder
-        named = top.is_dir() and top.name.lower() not in _NO_CLASS
-        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
-            hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
-            if path.suffix.lower() in endings and path.is_file() and not hidden:
-                found.append((path, top.name if named else None))
+    for path in visible_files(root):
+        if path.suffix.lower() in endings:
+            top, *below = path.relative_to(root).parts
+            found.append((path, top if below and top.lower() not in _NO_CLASS else None))
     if not found:
         raise ValueError(f"{root} holds no images. Give each class a subfolder of image files.")
     paths, labels = zip(*found, strict=True)
     return list(paths), np.array(labels, dtype=object)
+
+
+def visible_files(root: Path) -> Iterator[Path]:
+    """Yield the files under a folder, in order, but for hidden ones and those in hidden folders."""
+    for top in sorted(root.iterdir()):  # one by one, so that a class may be a linked folder
+        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
+            hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
+            if path.is_file() and not hidden:
+                yield path
+
+
+def is_readable(path: Path) -> bool:
+    """Say whether a file holds a whole image."""
+    try:
+        read_pixels([path], 1)
+    except ValueError:
+        return False
+    return True
 
 
 def _upright(image: Any) -> Image.Image:
@@ -51,7 +67,7 @@ def _upright(image: Any) -> Image.Image:
     try:
         with Image.open(image) as file:
             picture = ImageOps.exif_transpose(file)
-    except OSError as error:
+    except Exception as error:  # the decoders fail on a damaged file in many ways
         raise ValueError(f"{image} cannot be read as an image: {error}.") from None
     if picture.mode[0] in "IF":  # 16-bit greys, as in many X-rays, which convert() would clip
         grey = np.asarray(picture, dtype=float)

@@ -144,6 +144,7 @@ def _command(problem: Problem, method: str) -> str:
         words.append("--hide-target-labels")
     last = problem.paths[-1]
     suffix = ".xlsx" if isinstance(problem.last.layout, Sheet) else last.suffix
+    suffix = ".csv" if last.is_dir() else suffix
     return shlex.join([*words, "--method", method, "-o", f"{last.stem}_labelled{suffix}"])
 
 

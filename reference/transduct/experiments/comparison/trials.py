@@ -9,7 +9,7 @@ from sklearn.base import clone
 from transduct._types import Array
 from transduct.experiments.comparison.intervals import effective_size
 from transduct.files.labels import hide
-from transduct.files.methods import features_for
+from transduct.files.methods import is_automatic, prepare
 from transduct.files.problem import Problem
 from transduct.selection.splitters import LabeledKFold
 from transduct.selection.validation import CircularScorer, ImportanceWeightedScorer
@@ -51,8 +51,8 @@ class Trial:
         return np.ones(len(self.tested))
 
     def _labels(self, model: Any, y: Array) -> Array:
-        X = features_for(model, self.problem)
-        return clone(model).fit(X, y, sample_domain=self.domain).transduction_
+        model, X = prepare(model, self.problem)
+        return model.fit(X, y, sample_domain=self.domain).transduction_
 
     def _answers(self, model: Any) -> Array:
         return self._labels(model, self.y)[self.rows] if len(self.rows) else self.y[:0]
@@ -128,7 +128,8 @@ class WeightedSource(Trial):
         return self._weights
 
     def run(self, model: Any) -> Outcome:
-        X, found, returned = features_for(model, self.problem), [], []
+        X = self.problem.X if is_automatic(model) else self.problem.X_scaled
+        found, returned = [], []
         round_trip = CircularScorer(X, self.y, self.domain, unlabeled=None)
         for fold in self.folds:
             rest = np.setdiff1d(np.arange(len(self.y)), fold)
