@@ -76,8 +76,8 @@ def fit_and_label(
     scores = model.fit(X, y, sample_domain=domain).fitted_scores_[rows]
     margins = abs(scores) if scores.ndim == 1 else np.diff(np.sort(scores)[:, -2:]).ravel()
     rank = np.sort(margins).searchsorted(margins, side="right") / len(margins)
-    P = model.predict_proba(X[rows]) if with_probabilities else None
-    return model.transduction_[rows], rank, P
+    labels = model.transduction_[rows]
+    return labels, rank, model.predict_proba(X[rows]) if with_probabilities else None
 
 
 def _automatic_probabilities(model: Any, X: Any, problem: Problem) -> Array:
