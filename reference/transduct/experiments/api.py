@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 import re
+import warnings
 
 from transduct.experiments.notebook import say
 
@@ -20,7 +21,9 @@ def show_names(*paths: str) -> None:
     """Show a table of public names, each with the first line of its docstring and a link."""
     lines = ["| Name | What it is |", "|---|---|"]
     for name in names_in(*paths):
-        thing = pkgutil.resolve_name(name)
+        with warnings.catch_warnings():  # pooch's progress bar asks for widgets as it is imported
+            warnings.filterwarnings("ignore", "IProgress not found")
+            thing = pkgutil.resolve_name(name)
         summary = (thing.__doc__ or "").partition("\n")[0] if callable(thing) else "A constant."
         summary = re.sub(r":math:`(.*?)`", r"$\1$", summary)
         summary = re.sub(r":\w+:`(?:~[\w.]*\.)?(.*?)`", r"`\1`", summary)

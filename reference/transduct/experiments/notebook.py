@@ -77,7 +77,7 @@ def show_matrices(named: Mapping[str, ArrayLike], decimals: int = 3) -> None:
         elif np.ndim(value) == 2:
             body = rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
         equations.append(f"{name} = {body}")
-    say("$$" + r", \qquad ".join(equations) + "$$")
+    say(r"\begin{equation*} " + r", \qquad ".join(equations) + r" \end{equation*}")
 
 
 def show_table(
