@@ -261,7 +261,13 @@ def test_the_printed_exemplar_by_hand():
 
 @pytest.mark.parametrize(
     ("n", "changes"),
-    [(130, {}), (130, {"target_positives": False}), (60, {"shared_kernel": True}), (24, {})],
+    [
+        (130, {}),
+        (130, {"target_positives": False}),
+        (60, {"shared_kernel": True}),
+        (60, {"C1": 10, "C2": 1, "max_iter": 1, "tol": 2}),  # many negatives leave the margin
+        (24, {}),
+    ],
 )
 def test_the_routes_agree_as_printed(n, changes):
     X, y, source = clouds(n)

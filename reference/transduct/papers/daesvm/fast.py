@@ -5,6 +5,7 @@ Reading the whole kernel matrix takes longer than the rest of a round, so these 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from threading import get_ident
 
 import numpy as np
@@ -57,9 +58,18 @@ class Features:
 
     def __init__(self, K: Array) -> None:
         self.exact = K
-        self.single = K.astype(np.float32)  # as precise as LIBSVM's own kernel cache
-        self.leading = np.ascontiguousarray(self.single[:, :_LEADING])
-        self.trailing_length = np.sqrt(squared_norms(K[:, _LEADING:]))
+
+    @cached_property
+    def single(self) -> Array:
+        return self.exact.astype(np.float32)  # as precise as LIBSVM's own kernel cache
+
+    @cached_property
+    def leading(self) -> Array:
+        return np.ascontiguousarray(self.single[:, :_LEADING])
+
+    @cached_property
+    def trailing_length(self) -> Array:
+        return np.sqrt(squared_norms(self.exact[:, _LEADING:]))
 
 
 class Problem:
@@ -71,6 +81,34 @@ class Problem:
         self.outputs: Array = np.zeros(len(self.y))
 
     def solve(self, M: Array) -> eq.Machine:
+        """Solve the SVM, in the way that suits how many negatives are likely to be at the bound."""
+        if self.p.C1 * np.sum(self.y > 0) > self.p.C2 * np.sum(self.y < 0):
+            return self._with_merged_negatives(M)
+        return self._with_hardest_negatives(M)
+
+    def _with_merged_negatives(self, M: Array) -> eq.Machine:
+        """Merge the negatives into their mean; take out any beyond the margin, and solve again.
+
+        While they are all inside the margin, their losses add up to a multiple of their mean's.
+        """
+        p, y, K, tol = self.p, self.y, self.K.exact, eq.svm_tolerance(self.p.C1)
+        merged = (y < 0) & ((self.a == -p.C2) | (not self.a.any()))
+        while True:
+            rows, count = np.flatnonzero((y != 0) & ~merged), merged.sum()
+            shares = merged / max(count, 1)
+            KM = np.vstack([K[rows], _sum_of_rows(K, shares)]) @ M
+            cost = np.append(np.where(y[rows] > 0, p.C1, p.C2), count * p.C2)
+            dual = svm_dual(eq.adapted_kernel(KM, len(y)), np.append(y[rows], -1), cost)
+            a, b = smo(dual, np.append(self.a[rows], self.a[merged].sum()), tol)
+            self.a = np.where(merged, -p.C2, 0.0) if a[-1] == -cost[-1] else a[-1] * shares
+            self.a[rows] = a[:-1]
+            machine = eq.machine(p, M, self.Kv @ M, a @ KM, self.a)
+            beyond = merged & (K @ machine.w + b < -1 - tol)
+            if not beyond.any():
+                return machine
+            merged &= ~beyond
+
+    def _with_hardest_negatives(self, M: Array) -> eq.Machine:
         """Solve the SVM on the hardest negatives; add any inside the margin, and solve again."""
         p, y, K, tol = self.p, self.y, self.K, eq.svm_tolerance(self.p.C1)
         M_single, vKM = M.astype(np.float32), self.Kv @ M

@@ -72,14 +72,16 @@ class OwnKernelsRoute:
 
     def transformation(self, problem: OwnProblem, a: Array) -> Array:
         svm, d = problem.svm, np.append(0.0, problem.eigen.d)
-        Ka = a @ svm.K.exact
+        Ka = a @ svm.K.exact if a.any() else np.zeros(len(d))
         return eigenbasis.transformation(svm.p, d, problem.profiles, svm.Kv, Ka, a, problem.update)
 
     def svm(self, problem: OwnProblem, M: Array) -> eq.Machine:
         return problem.svm.solve(M)
 
     def spread(self, problem: OwnProblem, w: Array) -> float:
-        return float(np.std(problem.svm.K.exact @ w))
+        left, right = problem.update
+        scatter = problem.eigen.d @ w[1:] ** 2 + (left @ w) @ (right @ w)
+        return float(np.sqrt(max(scatter, 0) / len(problem.rows)))
 
     def weights(self, problem: OwnProblem, w: Array) -> Array:
         column = np.zeros(self.X.shape[0])
