@@ -98,6 +98,15 @@ def test_a_link_into_the_index_leads_to_the_page_of_a_method(browser):
     assert page.locator('[id="transduct.baselines.TCA.transform"]').count() == 1
 
 
+def test_a_figure_can_be_enlarged_on_a_phone(browser):
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto((SITE / "book/foundations/svm_dual.html").as_uri())
+    page.locator("button.enlarge").first.click()
+    assert page.locator("dialog.enlarged img").bounding_box()["width"] > 2 * 390
+    page.keyboard.press("Escape")
+    page.locator("dialog.enlarged").wait_for(state="detached")
+
+
 LEDGER = (SITE / "book/reference/ledger.html").as_uri()
 SHOWN = "#ledger-rows tbody tr:not([hidden])"
 
