@@ -34,9 +34,9 @@ LAYOUT = """async (mayScroll) => {
   const excess = (node) => node.scrollWidth - node.clientWidth;
   const words = (node) => node.textContent.trim().replace(/\\s+/g, " ").slice(0, 60);
   const name = (node) => `${excess(node)} px of "${words(node)}"`;
-  const wide = [...document.querySelectorAll("article :is(div, table)")].filter(
+  const wide = [...document.querySelectorAll("article :is(div, table, div.math > *)")].filter(
     (node) => excess(node) > 2 && getComputedStyle(node).overflowX !== "visible" &&
-      (node.matches(".math, table") || node.querySelector("table")),
+      (node.matches(".math, .math > *, table") || node.querySelector("table")),
   );
   const announced = (node) => node.previousElementSibling?.matches(".scroll-hint:not([hidden])");
   const first = (node) => node.querySelector("tbody tr > *");

@@ -74,11 +74,11 @@ def test_the_survey_notices_each_fault(browser, tmp_path):
     assert kinds >= {"no alt text", "cannot be enlarged"}
 
 
-@pytest.mark.parametrize(
-    "name", ["PinTSVM", "baselines.JDA", "matlab.quadprog", "experiments.evaluate"]
-)
-def test_a_page_of_the_api(browser, name):
-    assert survey(browser, SITE / f"book/reference/api/transduct.{name}.html") == []
+def test_the_pages_of_the_api_that_have_equations(browser):
+    files = SITE.glob("book/reference/api/*.html")
+    files = [file for file in files if '<div class="math' in file.read_text("utf-8")]
+    faults = [f"{file.stem}: {fault}" for file in files for fault in survey(browser, file)]
+    assert files and faults == []
 
 
 def test_every_public_name_has_a_page_with_its_source_chapter_and_example():
