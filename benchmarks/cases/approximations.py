@@ -66,16 +66,17 @@ CASES = [
     ),
     *(
         beside_exact(model, data, load, "max_unlabeled")
-        for model, n in [
-            (ManifoldMKL, 16_000),
-            (PinTSVM, 16_000),
-            (DAESVM, 30_000),
-            (SpaceAdjustment, 60_000),
-        ]
+        for model in (ManifoldMKL, PinTSVM, DAESVM)
         for data, load in [
-            (f"Cover Type, {n:,} rows, 300 labels", partial(cover_type, n, 300)),
-            (f"{n:,} shifted synthetic rows, 1,000 labels", partial(shifted, n, 1000)),
+            ("Cover Type, 15,000 rows, 300 labels", partial(cover_type, 15_000, 300)),
+            ("20,000 shifted synthetic rows, 1,000 labels", partial(shifted, 20_000, 1000)),
         ]
+    ),
+    beside_exact(
+        SpaceAdjustment,
+        "80,000 shifted synthetic rows, 1,000 labels",
+        partial(shifted, 80_000, 1000),
+        "max_unlabeled",
     ),
     *(
         beside_unlimited(ManifoldMKL, data, load, "papers.manifold_mkl.streamed", "MANY_LABELS")
