@@ -180,6 +180,7 @@ def test_a_row_of_data_is_not_taken_for_a_header_of_numbers(save):
     ("name", "cells", "reason"),
     [
         ("owner", ["Ann", "Bo", "Cy", "Di", "Ed", "Fa"], "identifiers or names"),
+        ("rownames", [170, 3, 99, 45, 8, 21], "identifiers"),
         ("ownerId", [7, 7, 9, 9, 12, 12], "identifiers"),
         ("Sample no.", [17, 3, 99, 45, 8, 21], "identifiers"),
         ("line", [14, 10, 12, 11, 13, 15], "identifiers"),

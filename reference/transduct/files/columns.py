@@ -22,7 +22,7 @@ from transduct.files.spellings import case_may_count, group_spellings, show_join
 #: A text column may have this many distinct numbers among its values, such as 1, 2 and "more".
 _FEW_NUMBERS = 5
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z]I[Dd]$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^row.?names?$)|[a-z]I[Dd]$")
 _SERIAL_NAME = re.compile(
     r"(^|\W)(no|nr|num|number|code|key|idx)\.?$|^(index|row|sample|subject|patient|case|record)$"
 )
@@ -108,9 +108,10 @@ def read_columns(
                 notes.append(f"Joined spellings of the same word in {name} (see --categorical).")
         elif kinds[key] == "text":
             typed[key] = pd.concat([_words(part, missing) for part in own], ignore_index=True)
+            kinds[key] = "empty" if typed[key].isna().all() else "text"
         elif kinds[key] == "date":
             typed[key], details[key] = _dates(own, missing) or (None, "")
-        if len(own) < len(tables) and kinds[key] != "constant":
+        if len(own) < len(tables) and kinds[key] not in ("constant", "empty"):
             raise ValueError(
                 f"{tables[1].path.name} has no column {name}, which {source.path.name} has. "
                 "Add it, or leave it out with --drop."

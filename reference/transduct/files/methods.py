@@ -18,7 +18,7 @@ from transduct.scale.threads import in_threads
 
 #: ``AutoClassifier`` is fitted on every label and this many other rows, and then predicts all.
 MOST_UNLABELED = 20_000
-_ROWS_IN_A_BATCH = 20_000
+_ROWS_IN_A_BATCH = 10_000
 
 
 def make_method(name: str, parameters: Mapping[str, Any] | None = None) -> Any:
