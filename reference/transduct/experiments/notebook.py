@@ -147,5 +147,5 @@ def show_misses(name: str) -> None:
 
 
 def timings(name: str) -> pd.DataFrame:
-    """Return what the benchmarks recorded: ``"benchmarks"`` or ``"sweep"``."""
+    """Return what the benchmarks recorded: ``"benchmarks"``, ``"sweep"`` or ``"networks"``."""
     return pd.read_csv(DATA / f"{name}.csv")
