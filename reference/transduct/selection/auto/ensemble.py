@@ -34,7 +34,7 @@ def calibrate(held_out: Array, y: Array) -> tuple[float, float]:
 
 def prior_odds(candidate: Candidate, labels_per_class: float) -> float:
     """Return the log odds in a candidate's favour. With a few labels, steady models have most."""
-    return _FAVOUR.get(candidate.kind, 0.0) + candidate.steady * 32 / labels_per_class**2
+    return _FAVOUR.get(candidate.kind, 0.0) + candidate.steady * (4 / labels_per_class) ** 3
 
 
 def weigh(losses: Array, prior: Array, n_rows: int, most: int) -> Array:
@@ -85,7 +85,8 @@ def combine(
     Held-out labels say little about another domain. To ``hedge``, a plain SVM gets a third.
     """
     sharpness, losses = np.transpose([calibrate(c.held_out, validated) for c in candidates])
-    labels_per_class = median_low(np.bincount(y).tolist())
+    counts = np.bincount(y)  # a few large classes do not make up for the others' lack of labels
+    labels_per_class = np.sqrt(median_low(counts.tolist()) * counts.mean())
     prior = np.array([prior_odds(c, labels_per_class) for c in candidates])
     most = _MOST_MEMBERS if len(y) <= _MANY_LABELS else _MOST_LARGE_MEMBERS
     weights = weigh(losses, prior, len(validated), most)
@@ -106,5 +107,5 @@ def combine(
     chosen = [(w, t, c) for w, t, c in zip(weights, sharpness, candidates, strict=True) if w]
     held_out = _pool([(w, t * c.held_out) for w, t, c in chosen])
     members = [(w, t, c.fit(X, y)) for w, t, c in chosen]
-    ratios = 1 + _UNSEEN_LABELS / np.bincount(y)
+    ratios = 1 + _UNSEEN_LABELS / counts
     return Ensemble(members, ratios, reweigh(held_out, ratios), validated, report)

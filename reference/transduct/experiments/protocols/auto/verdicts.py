@@ -12,7 +12,7 @@ from transduct.experiments.results import Results
 from transduct.experiments.verdicts import TOLERANCE, Entry, claim, measured
 
 #: The mean accuracies that the design aimed for. They are ours, and no paper prints them.
-AIMS = {"Office-Caltech SURF": 54, "USPS and MNIST": 72, "Reuters": 77, "SSL book, 100 labels": 85}
+AIMS = {"Office-Caltech SURF": 56, "USPS and MNIST": 80, "Reuters": 77, "SSL book, 100 labels": 89}
 
 
 def paired_scores(results: Results, family: str) -> pd.DataFrame:
