@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,8 @@ from transduct.experiments.verdicts import AGREEMENTS, MISSES, VERDICTS
 
 NAMES = experiment_names()
 PAPERS = [pytest.param(name, marks=pytest.mark.paper(name)) for name in NAMES]
-#: A table's sample takes up to this many runs, and stops once they took this long to record.
-SAMPLE_RUNS, SAMPLE_SECONDS = 4, 1.5
+#: A recomputed run is drawn among those that took at most this long, or nearly the least time.
+QUICK_SECONDS = 0.05
 
 outcomes = cache(lambda name: recorded(name).outcomes)
 
@@ -71,13 +72,32 @@ def test_the_readme_repeats_the_ledger():
     assert headline() in (Path(__file__).resolve().parents[2] / "README.md").read_text("utf-8")
 
 
+def is_literal(job):
+    return getattr(job.method.estimator, "solver", None) == "literal"
+
+
 @cache
-def runs_by_table(name):
-    tables = defaultdict(list)
-    for run in load_experiment(name).plan():
+def recorded_groups(name):
+    """Group the recorded runs by table, and then by method and route."""
+    tables = defaultdict(lambda: defaultdict(list))
+    for run, job in load_experiment(name).jobs.items():
         if run in outcomes(name):
-            tables[run.table].append(run)
+            tables[run.table][run.method, is_literal(job)].append(run)
     return tables
+
+
+@pytest.mark.parametrize("name", ["azimifar", "he2018", "singla2021", "yang2025", "zang2023"])
+def test_each_paper_has_a_table_on_the_literal_route(name):
+    literal_runs = [
+        sum(len(runs) for (_, literal), runs in groups.items() if literal)
+        for groups in recorded_groups(name).values()
+    ]
+    assert max(literal_runs) >= 10
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_no_run_has_more_than_2_points_of_slack(name):
+    assert max(run.slack for run in load_experiment(name).plan()) <= 2
 
 
 @pytest.mark.parametrize(
@@ -85,24 +105,28 @@ def runs_by_table(name):
     [
         pytest.param(name, table, marks=pytest.mark.paper(name))
         for name in NAMES
-        for table in runs_by_table(name)
+        for table in recorded_groups(name)
     ],
 )
-def test_a_sample_of_the_recorded_runs_is_recomputed(name, table):
-    experiment, known, runs = load_experiment(name), outcomes(name), runs_by_table(name)[table]
-    absent = set(absent_data(runs))
-    possible = [run for run in runs if not absent.intersection(run.needs)]
-    if not possible:
+def test_a_run_of_every_method_is_recomputed(name, table):
+    experiment, known = load_experiment(name), outcomes(name)
+    groups = recorded_groups(name)[table].values()
+    absent = set(absent_data(run for runs in groups for run in runs))
+    rng, ours, recorded_scores = np.random.default_rng(0), {}, {}
+    for runs in groups:
+        possible = [
+            run
+            for run in runs
+            if not absent.intersection(run.needs) and (not run.extra or find_spec(run.extra))
+        ]
+        if possible:
+            limit = max(QUICK_SECONDS, 1.5 * min(known[run]["seconds"] for run in possible))
+            quick = [run for run in possible if known[run]["seconds"] <= limit]
+            run = quick[rng.integers(len(quick))]
+            key = (*run.cell, run.seed)
+            ours[key] = perform(run, experiment.jobs[run], known.get(run.after))[1]["score"]
+            recorded_scores[key] = pytest.approx(known[run]["score"], abs=run.slack)
+    if not ours:
         need(*sorted(absent))
-    limit = max(SAMPLE_SECONDS, 1.5 * min(known[run]["seconds"] for run in possible))
-    possible = [run for run in possible if known[run]["seconds"] <= limit]
-    spent = 0.0
-    for i in np.random.default_rng(0).permutation(len(possible))[:SAMPLE_RUNS]:
-        run = possible[i]
-        try:
-            _, outcome = perform(run, experiment.jobs[run], known.get(run.after))
-        except ModuleNotFoundError as error:
-            pytest.skip(str(error))
-        assert outcome["score"] == pytest.approx(known[run]["score"], abs=run.slack), run
-        if (spent := spent + known[run]["seconds"]) > SAMPLE_SECONDS:
-            break
+        pytest.skip('needs `pip install ".[images]"`')
+    assert ours == recorded_scores
