@@ -13,6 +13,8 @@ from transduct.experiments.verdicts import TOLERANCE, Entry, claim, measured
 
 #: The mean accuracies that the design aimed for. They are ours, and no paper prints them.
 AIMS = {"Office-Caltech SURF": 56, "USPS and MNIST": 80, "Reuters": 77, "SSL book, 100 labels": 89}
+#: Held-out families whose first results led to a change in the alignment's share of the vote.
+SEEN = ("Office DeCAF6", "other domains and proportions")
 
 
 def paired_scores(results: Results, family: str) -> pd.DataFrame:
@@ -27,7 +29,8 @@ def entries(results: Results) -> list[Entry]:
     rows = []
     for name, family in FAMILIES.items():
         scores = paired_scores(results, name)
-        row = partial(Entry, task=name, protocol="stated", calibrated=family.role != "held out")
+        calibrated = family.role != "held out" or name in SEEN
+        row = partial(Entry, task=name, protocol="stated", calibrated=calibrated)
         if name in AIMS:
             note = f"The aim is a mean accuracy of {AIMS[name]}; the figure is the excess over it."
             entry = row("aims", method="AutoClassifier meets its aim", metric="claim", note=note)
