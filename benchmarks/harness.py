@@ -93,9 +93,9 @@ def _measure_here(module: str, index: int, side: str) -> tuple[float, float | No
     work = getattr(import_module(module).CASES[index], side)()
     times: list[float] = []
     # The first call loads compiled code, so it stands alone only for a slow peer.
-    alone = 10 if side == "other" else float("inf")
+    alone = 5 if side == "other" else float("inf")
     while (
-        not times or (len(times) == 1 and times[0] < alone) or (len(times) < 9 and sum(times) < 2)
+        not times or (len(times) == 1 and times[0] < alone) or (len(times) < 9 and sum(times) < 1)
     ):
         start = time.perf_counter()
         accuracy = work()

@@ -72,11 +72,16 @@ def floor(*steps):
 
 
 def two_eigh(k):
+    """Both domains' ``k`` principal directions. For a few, ARPACK is faster than LAPACK."""
     from scipy.linalg import eigh
+    from scipy.sparse.linalg import eigsh
 
     def step(X, Xs, Xt):
         for rows in (Xs, Xt):
-            eigh(rows.T @ rows, subset_by_index=(800 - k, 799), check_finite=False)
+            if k <= 40:
+                eigsh(rows.T @ rows, k, which="LA")
+            else:
+                eigh(rows.T @ rows, subset_by_index=(800 - k, 799), check_finite=False)
 
     return step
 
@@ -124,9 +129,9 @@ CASES = [
         2,
     ),
     case("JDA", "the literal route", literal_jda, 8),
-    case("SubspaceAlignment", "skada", peer("SubspaceAlignmentAdapter", n_components=80), None),
+    case("SubspaceAlignment", "skada", peer("SubspaceAlignmentAdapter", n_components=80), 2),
     case("SubspaceAlignment", BARE, floor(two_eigh(80)), 2 / 3),
-    case("CORAL", "skada", peer("CORALAdapter"), None),
+    case("CORAL", "skada", peer("CORALAdapter"), 2),
     case("CORAL", BARE, floor(recolor), 2 / 3),
     case("KMM", "skada", peer("KMMReweightAdapter"), 2),
     case(
@@ -139,7 +144,7 @@ CASES = [
     case("GFK", BARE, floor(two_eigh(20)), 2 / 3),
     case("ARRLS", BARE, floor(kernel_system(800)), 2 / 3),
     case("MEDA", BARE, floor(two_eigh(20), kernel_system(40)), 2 / 3),
-    case("NearestNeighbor", "scikit-learn's BLAS search", scikit_learn_nearest, 2 / 3),
+    case("NearestNeighbor", "scikit-learn's BLAS search", scikit_learn_nearest, 2),
     *(
         Case(name, "100,000 x 100", fitting(getattr(ours, name), hundred_thousand), memory_goal=1)
         for name in ("TCA", "JDA")

@@ -111,7 +111,7 @@ def torch_loops(loops, X, y, labeled, source):
 
 TORCH, PRODUCTS = "the same layers and steps in torch.nn", "its kernel products, with no learning"
 OTHER_SIDES = [
-    ("SGF", "scikit-learn's PCA, PLS and 1-NN", sgf, None),
+    ("SGF", "scikit-learn's PCA, PLS and 1-NN", sgf, 2),
     ("SGF", "bare BLAS and LAPACK", exact_subspaces, 2 / 3),
     ("MICBCPSD", "its PCA, graph, k-means and 1-NN in scikit-learn", micbcpsd, 2 / 3),
     ("DDR", "scikit-learn's SVC and SVR", ddr, 2),

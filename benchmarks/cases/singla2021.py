@@ -92,7 +92,7 @@ CASES = [
         fitting(primal, cover_type_sized),
         "SGDClassifier, for as many updates",
         sgd_classifier,
-        1,
+        2,
         memory_goal=2,
     ),
 ]

@@ -108,7 +108,7 @@ CASES = [
         4,
     ),
     Case("JTELM", "200,000 rows", fitting(JTELM, many_rows), memory_goal=2),
-    Case("ELM, kernel form", DATA, kernel_elm, "scikit-learn's KernelRidge", kernel_ridge),
+    Case("ELM, kernel form", DATA, kernel_elm, "scikit-learn's KernelRidge", kernel_ridge, 2),
     Case("ELM, kernel form", DATA, kernel_elm, "its bare BLAS calls", kernel_floor, 2 / 3),
     *(
         Case(name, DATA, fitting(model, digits), "its bare BLAS calls", floor, 2 / 3)
