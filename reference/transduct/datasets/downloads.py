@@ -2,10 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-
-import pooch
-import requests
-from requests.adapters import HTTPAdapter, Retry
+from typing import TYPE_CHECKING
 
 from transduct.datasets.catalogue import (
     DataUnavailable,
@@ -16,8 +13,8 @@ from transduct.datasets.catalogue import (
     require,
 )
 
-#: A host that limits rates is asked again, after the pause that its Retry-After header names.
-_WHEN_BUSY = Retry(5, connect=0, read=0, backoff_factor=1, status_forcelist=(429, 502, 503, 504))
+if TYPE_CHECKING:  # importing requests adds warning filters, so it waits for a download
+    from requests import Session
 
 
 def download(name: str) -> None:
@@ -25,16 +22,23 @@ def download(name: str) -> None:
 
     Files that have arrived are kept, so a call that fails can simply be repeated.
     """
-    with requests.Session() as session:
-        session.mount("http://", HTTPAdapter(max_retries=_WHEN_BUSY))
-        session.mount("https://", HTTPAdapter(max_retries=_WHEN_BUSY))
+    from requests import Session
+    from requests.adapters import HTTPAdapter, Retry
+
+    # A host that limits rates is asked again, after the pause that its Retry-After header names.
+    busy = Retry(5, connect=0, read=0, backoff_factor=1, status_forcelist=(429, 502, 503, 504))
+    with Session() as session:
+        session.mount("http://", HTTPAdapter(max_retries=busy))
+        session.mount("https://", HTTPAdapter(max_retries=busy))
         for file in describe(name).files:
             if find(file.path) is None:
                 _fetch(session, file)
     require(name)
 
 
-def _fetch(session: requests.Session, file: File) -> None:
+def _fetch(session: "Session", file: File) -> None:
+    import pooch
+
     for url in file.urls:
         store = pooch.Pooch(
             cache_folder(), "", {file.path: None}, {file.path: url}, retry_if_failed=1
@@ -42,12 +46,12 @@ def _fetch(session: requests.Session, file: File) -> None:
         try:
             store.fetch(file.path, downloader=partial(_save, session, file))
             return
-        except (requests.RequestException, ValueError) as error:
+        except (OSError, ValueError) as error:
             failure = error
     raise DataUnavailable(f"Could not download {file.path} from {url}: {failure}.")
 
 
-def _save(session: requests.Session, file: File, url: str, path: str, _: pooch.Pooch) -> None:
+def _save(session: "Session", file: File, url: str, path: str, _: object) -> None:
     response = session.get(url, timeout=60)
     response.raise_for_status()
     if not file.matches(response.content):
