@@ -16,7 +16,7 @@ test: $(READY)
 lab: $(READY)
 	mkdir -p .venv/share/jupyter/lab/settings
 	cp book/_lab/overrides.json .venv/share/jupyter/lab/settings/
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab book
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab --config=book/_lab/jupyter_server_config.py book
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -36,6 +36,8 @@ benchmarks: $(READY)
 	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/run.py --record
 	$(BIN)/python benchmarks/sweep.py --record
+	$(BIN)/python benchmarks/growth.py
+	$(BIN)/python benchmarks/tables.py --record
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
