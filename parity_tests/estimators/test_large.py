@@ -18,7 +18,7 @@ from transduct.datasets import hide_labels
 from transduct.papers import daesvm
 from transduct.papers.manifold_mkl import streamed
 from transduct.papers.pin_tsvm import gram
-from transduct.scale import progress
+from transduct.scale import progress, search
 from transduct.scale.kernels import Cached
 from transduct.scale.policy import Work, sample_rows
 from transduct.scale.search import search_neighbors
@@ -109,7 +109,8 @@ def test_tiles_multiply_as_the_whole_kernels_do(container, outlier):
 
 @pytest.mark.parametrize("own", [True, False])
 @pytest.mark.parametrize("levels", [3, 10**6])
-def test_neighbours_among_many_narrow_rows_are_exact(own, levels):
+def test_neighbours_among_many_narrow_rows_are_exact(monkeypatch, own, levels):
+    monkeypatch.setattr(search, "_MANY_CANDIDATES", 3000)
     rows = 1.0 * np.random.default_rng(0).integers(levels, size=(3100, 7))
     queries, among = (rows, None) if own else (rows[:200] + 1, rows)
     found, expected = search_neighbors(queries, 3, among), nearest_neighbors(queries, 3, among)

@@ -23,8 +23,8 @@ _WIDE = 128
 _SPARE = 3
 #: Screening pays from this many rows, and from this many candidates for each shortlisted one.
 _FEWEST_ROWS, _CANDIDATES_PER_PLACE = 100, 50
-#: Among narrower rows it pays from this many candidates.
-_MANY_CANDIDATES = 3000
+#: Among narrower rows it pays from this many candidates, or from as many pairs as they make.
+_MANY_CANDIDATES = 15_000
 #: The processor compares this many distances with a list's worst in a few steps.
 _RUN = 128
 
@@ -101,7 +101,8 @@ def _screened(
 def search_neighbors(X: Matrix, k: int, among: Matrix | None = None) -> tuple[Array, Array]:
     """Return what :func:`~transduct.blocks.neighbors.nearest_neighbors` does."""
     Z = X if among is None else among
-    large = X.shape[1] >= _WIDE or Z.shape[0] >= _MANY_CANDIDATES
+    pairs = max(X.shape[0], Z.shape[0]) * Z.shape[0]
+    large = X.shape[1] >= _WIDE or pairs >= _MANY_CANDIDATES**2
     many = X.shape[0] >= _FEWEST_ROWS and Z.shape[0] >= _CANDIDATES_PER_PLACE * (k + _SPARE)
     if sparse.issparse(X) or sparse.issparse(Z) or not (large and many):
         return nearest_neighbors(X, k, among)
