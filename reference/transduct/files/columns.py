@@ -11,13 +11,23 @@ import pandas as pd
 
 from transduct._types import Array
 from transduct.encoding import as_dates, column_kind, date_format, evenly_spaced
-from transduct.files.cells import Column, listing, name_key, quote, text, tidy, value_key
+from transduct.files.cells import (
+    Column,
+    case_may_count,
+    group_spellings,
+    listing,
+    name_key,
+    quote,
+    show_joined,
+    text,
+    tidy,
+    value_key,
+)
 from transduct.files.contents import Table
 from transduct.files.grids import second_header
 from transduct.files.numerals import MISSING, Reading, blank_markers, read_limit, read_numbers
 from transduct.files.options import Options
 from transduct.files.records import Dialect
-from transduct.files.spellings import case_may_count, group_spellings, show_joined
 
 #: A text column may have this many distinct numbers among its values, such as 1, 2 and "more".
 _FEW_NUMBERS = 5

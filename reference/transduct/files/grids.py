@@ -186,11 +186,11 @@ def _count_summary_rows(table: Table) -> int:
         j, word = next((j, value_key(cell)) for j, cell in enumerate(row) if text(cell).strip())
         labeled = table.label not in (None, j) and filled(row[table.label :][:1])
         is_total = bool(_TOTAL.fullmatch(word))
-        if filled(row) == 1:
-            continue
         if not is_total and (labeled or not _STATISTIC.fullmatch(word)):
+            if filled(row) == 1:
+                continue
             break
-        if len(table.names) == 2 and any(" " in tidy(table.rows[k][0]) for k in table.body[:2]):
+        if len(table.names) <= 2 and any(" " in tidy(table.rows[k][0]) for k in table.body[:2]):
             break  # a column of texts, of which one is "Average"
         above = itertools.compress(table.rows, np.bincount(table.body[:sample]))
         if word in map(value_key, {other[j] for other in above if j < len(other)}):

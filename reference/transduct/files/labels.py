@@ -8,11 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from transduct._types import Array
-from transduct.files.cells import Cell, listing, quote, text, tidy, value_key
+from transduct.files.cells import (
+    Cell,
+    case_may_count,
+    group_spellings,
+    listing,
+    quote,
+    show_joined,
+    text,
+    tidy,
+    value_key,
+)
 from transduct.files.contents import Samples, Table
 from transduct.files.numerals import MISSING
 from transduct.files.options import Options
-from transduct.files.spellings import case_may_count, group_spellings, show_joined
 
 _SODIUM = "Na"  # a class, unlike NA and na
 #: Marks of a missing label that are also names of classes: North America, not applicable.
