@@ -2,6 +2,8 @@ r"""The equations of Yang (2025), reconstructed from Algorithm 1 and the works t
 
 There are :math:`n` rows, of which the first :math:`l` are labelled, :math:`M` kernels and
 :math:`c` binary problems (one for two classes), which share the kernel weights :math:`d`.
+:math:`K_m` is kernel m's matrix on all rows. :math:`L` is the Laplacian of a graph that links
+nearby rows, so :math:`f^\top L f` is large when linked rows get different values of :math:`f`.
 """
 
 from collections.abc import Iterable
@@ -82,14 +84,14 @@ def squared_norms(d: Array, f: Solution) -> Array:
     return d**2 * np.maximum(np.tensordot(f.Ka, f.a, axes=2), 0.0)
 
 
-def kernel_weights(squared_norms: Array, p: float) -> Array:
-    r"""Find the best weights for a fixed classifier (Theorem 2).
+def kernel_weights(squares: Array, p: float) -> Array:
+    r"""Find the best weights for a fixed classifier, from its squared norms (Theorem 2).
 
     .. math:: d_m = \frac{\|f_m\|^{2/(p+1)}}{\big(\sum_k \|f_k\|^{2p/(p+1)}\big)^{1/p}}
     """
-    if not squared_norms.any():  # f is constant, and any weights will do
-        squared_norms = np.ones_like(squared_norms)
-    d = (squared_norms / squared_norms.max()) ** (1 / (p + 1))
+    if not squares.any():  # f is constant, and any weights will do
+        squares = np.ones_like(squares)
+    d = (squares / squares.max()) ** (1 / (p + 1))
     return d / np.linalg.norm(d, ord=p)
 
 
@@ -101,12 +103,12 @@ def objective(problem: Problem, L: Matrix, d: Array, f: Solution) -> float:
 
     The last term leaves the bias out, which changes nothing if :math:`L \mathbf 1 = 0`.
     """
-    Ka = outputs(d, f) - f.b
-    z = problem.Y * (Ka[: len(problem.Y)] + f.b)
-    hinge = np.maximum(0, 1 - z)
-    loss = {"hinge": hinge, "squared_hinge": hinge**2, "squared": (1 - z) ** 2}
-    norm = np.sum(f.a * Ka)  # the sum of d_m a'K_m a, which is defined even where d_m = 0
-    roughness = np.sum(Ka * (L @ Ka))
+    unbiased = outputs(d, f) - f.b
+    shortfall = 1 - problem.Y * (unbiased[: len(problem.Y)] + f.b)
+    hinge = np.maximum(0, shortfall)
+    loss = {"hinge": hinge, "squared_hinge": hinge**2, "squared": shortfall**2}
+    norm = np.sum(f.a * unbiased)  # the sum of d_m a'K_m a, which is defined even where d_m = 0
+    roughness = np.sum(unbiased * (L @ unbiased))
     return float(
         problem.C * loss[problem.loss].sum() + problem.r_A / 2 * norm + problem.r_I / 2 * roughness
     )

@@ -71,6 +71,7 @@ def kernel_width(X: Matrix, D2: Array | None, l: int, max_spread: float | None =
     """Return the rows' mean distance, but at most ``max_spread`` times that of the first ``l``.
 
     Those are the labelled rows. Far unlabelled ones would make a kernel too wide to part them.
+    ``D2`` holds the squared distances, if they are at hand.
     """
     sigma = mean_distance(X, D2)
     return sigma if max_spread is None else min(sigma, max_spread * mean_distance(X[:l]))
@@ -85,8 +86,7 @@ class ManifoldMKL(Classifier):
     .. math:: f = \sum_m f_m + b, \quad d \ge 0, \quad \|d\|_p \le 1
 
     Several classes go one against the rest and share the weights :math:`d`. The defaults depart
-    from :meth:`as_printed` only in approximating on large data, and in
-    limiting the kernels' widths by ``max_spread``.
+    from :meth:`as_printed` only in approximating on large data, and by ``max_spread``.
 
     Parameters
     ----------
@@ -199,7 +199,7 @@ class ManifoldMKL(Classifier):
     @fitting
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Learn the kernel weights and the classifier from labelled and unlabelled rows."""
-        whole = self._read(X, y, sample_domain)
+        whole = self._read(X, y, sample_domain)  # checks the input, and numbers the classes
         data, rows = self._sample(whole, self.max_unlabeled)
         order, Y = labeled_first(data)
         groups, self.kernel_names_ = self._groups()
@@ -208,7 +208,7 @@ class ManifoldMKL(Classifier):
         setup = Setup(data.X[order], groups, partial(self._kernels, len(Y)), M, self.n_neighbors)
         route = self._route(problem, setup)
         d, f, objectives = algorithm_1(route, problem, M, self.p, self.tol, self.max_iter)
-        if isinstance(route, StreamedRoute) and route.weighing:
+        if isinstance(route, StreamedRoute) and route.weighing:  # d came from some labels
             f = route.with_all_labels(d)
             objectives[-1] = eq.objective(problem, route.L, d, f)
 

@@ -19,7 +19,9 @@ Term = tuple[Columns, Callable[[Matrix], Array]]
 class Setup(NamedTuple):
     """What steps 1 and 2 need to build ``M`` kernels and the graph on ``X``, labelled rows first.
 
-    ``make_kernels`` gets each group of columns in turn, with its squared distances or ``None``.
+    ``make_kernels`` gets each group of columns in turn, with its squared distances if they are at
+    hand. A ``Kernel`` is a function from rows to their matrix. Only LapSVM and LapRLS may ask for
+    the ``normalized`` Laplacian.
     """
 
     X: Matrix
@@ -49,6 +51,7 @@ class LiteralRoute:
         self.L = laplacian(knn_graph(X, setup.n_neighbors), setup.normalized)
 
     def classifier(self, d: Array) -> eq.Solution:
+        """Find the best classifier for the weights ``d``, with one dual for each column of Y."""
         Y, r_A, r_I = self.problem.Y, self.problem.r_A, self.problem.r_I
         K = eq.combined_kernel(self.grams, d)
         Q, G = eq.deformed_kernel(K, self.L, len(Y), r_A, r_I)
@@ -71,6 +74,7 @@ class LiteralRoute:
         return v, multipliers.eqlin[0] if bias else 0.0
 
     def terms(self, d: Array, a: Array) -> list[Term]:
+        """Return each kernel's part of the classifier: d_m times the sum of a_i k_m(x, x_i)."""
         return [
             (columns, kernel.expansion(self.X[:, columns], d_m * a))
             for d_m, (columns, kernel) in zip(d, self.kernels, strict=True)
