@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 MUTATIONS = {
     ("yang2025", "manifold_mkl"): [
         ("** (1 / (p + 1))", "** (2 / (p + 1))"),
-        ("system *= r_I", "system *= 2 * r_I"),
+        ("+ r_I * L @ K", "+ 2 * r_I * L @ K"),
     ],
     ("singla2021", "pin_tsvm"): [
         ("p=1 + tau", "p=1 - tau"),

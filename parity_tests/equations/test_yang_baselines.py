@@ -7,6 +7,7 @@ from scipy.optimize import check_grad
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_moons
+from sklearn.decomposition import KernelPCA
 
 from transduct.baselines import GMKL, LDS
 from transduct.baselines.low_density import path_distances, smooth_tsvm
@@ -40,6 +41,15 @@ def test_lds_landmarks_cost_little():
     exact, rough = (LDS(rho=8, n_landmarks=m).fit(rows, partial) for m in (None, 300))
     assert rough.approximation_ and not exact.approximation_
     assert np.mean(exact.transduction_ == rough.transduction_) >= 0.99
+
+
+def test_lds_with_a_gaussian_kernel_embeds_its_kernel_principal_components():
+    model = LDS(gamma=0.5, safeguards=False).fit(X, hide_labels(X[:, 0] > 0, np.arange(70) < 20))
+    D = cdist(X, X)
+    K = np.exp(-0.5 * np.log1p(shortest_path(np.expm1(D / D.mean()))) ** 2)
+    expected = KernelPCA(model.embedding_.shape[1], kernel="precomputed").fit_transform(K)
+    assert_allclose(np.abs(model.embedding_), np.abs(expected), atol=1e-6)
+    assert_allclose(model.predict(X[20:]), model.transduction_[20:])
 
 
 def test_random_features_approximate_the_gaussian():

@@ -15,7 +15,7 @@ from transduct.blocks.kernels import Kernel
 from transduct.blocks.labels import one_against_rest
 from transduct.blocks.shares import class_shares
 from transduct.inputs import TrainingSet
-from transduct.parameters import FLAG, POSITIVE
+from transduct.parameters import FLAG, POSITIVE, one_of
 from transduct.scale.memory import batches
 from transduct.scale.policy import SHORTEST_PATHS, choose_landmarks
 from transduct.solvers.paths import shortest_paths
@@ -116,6 +116,9 @@ class LDS(Classifier):
         Relative to the embedding's total variance.
     rho : float
         Near 0 the distances are Euclidean; when large, only a path's longest jump counts.
+    gamma : float, optional
+        Embed the Gaussian kernel :math:`e^{-\gamma E}` of the squared path distances :math:`E`, as
+        Yang (2025) does, and not :math:`E` itself. The unit is the mean distance between rows.
     n_landmarks : int, "auto" or None
         Embed only this many rows exactly, and the others as unseen rows are. ``"auto"`` is 2,500.
     random_state : int, optional
@@ -138,13 +141,14 @@ class LDS(Classifier):
     """
 
     _keeps_sparse = True
-    _rules: ClassVar = {"rho": POSITIVE, "safeguards": FLAG}
+    _rules: ClassVar = {"rho": POSITIVE, "gamma": POSITIVE | one_of(None), "safeguards": FLAG}
 
     def __init__(
         self,
         C: float = 1.0,
         *,
         rho: float = 1.0,
+        gamma: float | None = None,
         n_landmarks: int | str | None = "auto",
         random_state: int | None = 0,
         unlabeled: Any = "auto",
@@ -152,6 +156,7 @@ class LDS(Classifier):
     ) -> None:
         self.C = C
         self.rho = rho
+        self.gamma = gamma
         self.n_landmarks = n_landmarks
         self.random_state = random_state
         self.unlabeled = unlabeled
@@ -180,9 +185,14 @@ class LDS(Classifier):
         self._X = X[rows]
         D = np.sqrt(squared_distances(self._X))
         self._unit = D.mean() or 1.0
-        E, self._lengths = path_distances(D / self._unit, self.rho_)
+        E, self._lengths = self._squared_distances(D / self._unit)
         self._means, self._map = E.mean(axis=0), scaling_map(E, cutoff)
         return self._embed(X) if len(rows) < X.shape[0] else (E - self._means) @ self._map
+
+    def _squared_distances(self, D: Array, onward: Array | None = None) -> tuple[Array, Array]:
+        """Return :func:`path_distances`. A Gaussian kernel k turns E into 2 - 2k."""
+        E, lengths = path_distances(D, self.rho_, onward)
+        return E if self.gamma is None else -2 * np.expm1(-self.gamma * E), lengths
 
     def _separate(self, X: Matrix, Z: Array, y: Array, C: float) -> None:
         """Find each class's boundary against the rest, for the rows ``X`` embedded as ``Z``."""
@@ -200,7 +210,7 @@ class LDS(Classifier):
         parts = []
         for rows in batches(X.shape[0], 16 * len(self._means)):
             D = np.sqrt(squared_distances(X[rows], self._X)) / self._unit
-            parts.append((path_distances(D, self.rho_, self._lengths)[0] - self._means) @ self._map)
+            parts.append((self._squared_distances(D, self._lengths)[0] - self._means) @ self._map)
         return np.vstack(parts)
 
     def _scores(self, X: Matrix, target: Array) -> Array:

@@ -42,7 +42,7 @@ VARIANTS = [
     CORAL.vary("1-NN", estimator=None),
 ]
 _OTHERS = ("NearestNeighbor", "SymML", "AsymML", "MICBCPSD", "DDR", "DLID", "DDC")
-OTHERS = [method(name, getattr(baselines, name)(), slack=2.5) for name in _OTHERS]
+OTHERS = [method(name, getattr(baselines, name)(), slack=2) for name in _OTHERS]
 
 METHODS = list(PRINTED.values())
 PUBLISHED = [Published("liu2020_hca", {"method": name}, m.name) for name, m in PRINTED.items()]

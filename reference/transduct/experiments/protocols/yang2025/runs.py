@@ -18,24 +18,10 @@ from transduct.experiments.tuning import ChosenFor, CrossValidated
 from transduct.matlab.stats import zscore
 
 #: The data sets as the paper names them, with the catalogue's names.
-UCI = {
-    "Heart": "heart_statlog",
-    "German": "german",
-    "Iono": "ionosphere",
-    "Vote": "vote",
-    "Pima": "pima",
-    "Liver": "liver",
-    "Wdbc": "wdbc",
-    "Vehicle": "vehicle",
-}
-BENCHMARKS = {
-    "Digit": "sslbook_digit1",
-    "USPS": "sslbook_usps",
-    "COIL": "sslbook_coil2",
-    "g241c": "sslbook_g241c",
-    "g241n": "sslbook_g241n",
-    "BCI": "sslbook_bci",
-}
+UCI = {"Heart": "heart_statlog", "German": "german", "Iono": "ionosphere"}
+UCI |= {name: name.lower() for name in ("Vote", "Pima", "Liver", "Wdbc", "Vehicle")}
+BENCHMARKS = {"Digit": "sslbook_digit1", "USPS": "sslbook_usps", "COIL": "sslbook_coil2"}
+BENCHMARKS |= {name: f"sslbook_{name.lower()}" for name in ("g241c", "g241n", "BCI")}
 N_LABELED, N_SPLITS = 100, 12
 NORMS = {"p=1": 1, "p=4/3": 4 / 3, "p=2": 2, "p=3": 3, "p=4": 4, "p=8": 8, "p=10": 10}
 
@@ -73,62 +59,71 @@ def _lapsvm_gammas(given: Split) -> list[float]:
 method = partial(Method, seeded=False)
 five_folds = partial(CrossValidated, n_folds=5, inductive=True)
 
-MKL = method("ManifoldMKL", ManifoldMKL(max_spread=None))
+MKL = method("ManifoldMKL", ManifoldMKL.as_printed())
 #: The graph's weight is cross-validated once for each split, at p = 2.
-_AT_2 = MKL.vary(p=2).but(
+AT_2 = MKL.vary(p=2).but(
     tuning=five_folds({"r_I": (0.0, 0.001, 0.01, 0.1)}),
     details=lambda _, fit: {"d": fit.model.kernel_weights_.round(3).tolist()},
 )
 PROPOSED = [
-    _AT_2 if p == 2 else _AT_2.vary(setting, p=p).but(tuning=ChosenFor(_AT_2))
+    AT_2 if p == 2 else AT_2.vary(setting, p=p).but(tuning=ChosenFor(AT_2))
     for setting, p in NORMS.items()
 ]
 #: Apart from its widths, LapSVM is set as in lapsvmp's example.
 _LAPSVM = LapSVM(loss="squared_hinge", C=1, r_A=2e-5, r_I=2, n_neighbors=6)
 _TSVM = method("TSVM", TSVM(C=10, class_shares="labeled"))
-_LDS = method("LDS", LDS(safeguards=False))
-_GMKL = method("GMKL", GMKL())
-_SVM = method("SVM", SVM(C=1, gamma="mean"))
 BASELINES = [
     method("LapSVM", _LAPSVM, tuning=five_folds({"gamma": _lapsvm_gammas})),
-    _TSVM.but(derive=lambda given: {"gamma": 0.1 / mean_distance(given.X) ** 2}),
-    _LDS,
-    _GMKL,
-    method("harmonic", HarmonicFunction(10, class_mass=True)),
-    _SVM,
+    _SCALED := _TSVM.but(derive=lambda given: {"gamma": 0.1 / mean_distance(given.X) ** 2}),
+    _LDS := method("LDS", LDS(gamma=0.1, safeguards=False)),
+    _GMKL := method("GMKL", GMKL()),
+    _HARMONIC := method("harmonic", HarmonicFunction(10, class_mass=True)),
+    _SVM := method("SVM", SVM(C=1, gamma="mean")),
+]
+_MILD_LAPSVM = method("LapSVM", LapSVM())
+
+#: Each method chooses among three values of one parameter, by three folds of the labelled rows.
+_COSTS = CrossValidated({"C": (1.0, 10.0, 100.0)}, 3)
+_TUNED_ALIKE = [
+    *(m.but(tuning=_COSTS) for m in (MKL, _MILD_LAPSVM, _SCALED, _LDS, _SVM)),
+    _GMKL.but(tuning=CrossValidated({"alpha": (1e-4, 1e-3, 1e-2)}, 3)),
+    _HARMONIC.but(tuning=CrossValidated({"n_neighbors": (5, 10, 20)}, 3)),
 ]
 
 _NO_GRAPH = MKL.vary(p=2, r_I=0)
+_WIDTHS = list(np.logspace(-4, 4, 17))
 #: Changes of one thing at a time, run to explain the misses. They never enter a verdict.
 VARIANTS = [
+    method(MKL.name, ManifoldMKL(), "default"),
     *(MKL.vary(p=2, r_I=r_I) for r_I in (0, 0.01, 0.1)),
     MKL.vary(p=2, r_I=0, C=1),
     MKL.vary(p=1, r_I=0),
     MKL.vary("p=1 r_I=0 wide kernels", p=1, r_I=0, widths=(1 / 4, 1, 4)),
-    method("LapSVM", LapSVM(), "defaults"),
-    method("harmonic", HarmonicFunction(10, class_mass=False), "no class mass"),
+    _MILD_LAPSVM.vary("defaults"),
+    _HARMONIC.vary("no class mass", class_mass=False),
     _TSVM.vary(C=10, gamma=0.1),
-    _LDS.vary(C=0.1),
-    _GMKL.vary(
-        "authors' settings", n_components=50, widths=list(np.logspace(-4, 4, 17)), max_iter=1
-    ),
+    _LDS.vary("no kernel", gamma=None),
+    _GMKL.vary("authors' settings", n_components=50, widths=_WIDTHS, max_iter=1),
     _SVM.vary(C=10),
 ]
-_ON_RAW_COLUMNS = [_NO_GRAPH, method("harmonic", HarmonicFunction(10)), _SVM]
 
 _printed = partial(Published, "yang2025_lp_mkl_manifold")
 PUBLISHED = [_printed({"method": "proposed", "setting": p}, MKL.name, p) for p in NORMS]
 PUBLISHED += [_printed({"method": m.name}, m.name) for m in BASELINES]
 PROTOCOL = Protocol("yang2025", tasks(load_split), published=PUBLISHED)
-_RIVALS = [m.label for m in (_AT_2, *BASELINES)]
+_RIVALS = [m.label for m in (AT_2, *BASELINES)]
 MAIN = [
     Table(name, PROTOCOL.only(sets), PROPOSED + BASELINES, quick=sets, rivals=_RIVALS)
     for name, sets in (("UCI", UCI), ("benchmarks", BENCHMARKS))
 ]
-_MORE_LABELS = tasks(partial(load_split, more_labels=50), "150 labels")
+_RAW = Protocol("raw columns", tasks(raw_split, "raw"))
+_MORE_LABELS = Protocol("150 labels", tasks(partial(load_split, more_labels=50), "150 labels"))
+_SMALL = PROTOCOL.only(["Heart", "Iono", "Vote", "Liver", "Wdbc"])
 TABLES = [
     *MAIN,
+    TUNED := Table("tuned alike", PROTOCOL, _TUNED_ALIKE, n_seeds=3),
+    ROUTES := Table("routes", _SMALL, [MKL.vary(solver=s) for s in ("literal", "auto")]),
     Table("variants", PROTOCOL, VARIANTS),
-    Table("variants", Protocol("raw columns", tasks(raw_split, "raw")), _ON_RAW_COLUMNS),
-    Table("variants", Protocol("150 labels", _MORE_LABELS), [_NO_GRAPH]),
+    Table("variants", _RAW, [_NO_GRAPH, _HARMONIC, _SVM]),
+    Table("variants", _MORE_LABELS, [_NO_GRAPH]),
 ]
