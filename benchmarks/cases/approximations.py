@@ -46,7 +46,7 @@ def beside_unlimited(model, data, load, module, *limits):
     return Case(model.__name__, data, fitting(model, load), "itself, with no sampling", unlimited)
 
 
-AUTO_LIMITS = "_VALIDATED", "_VALIDATED_IF_ALIKE", "_IN_GRAPH"
+AUTO_LIMITS = "_VALIDATED", "_VALIDATED_IF_SHIFTED", "_IN_GRAPH"
 CASES = [
     *(
         beside_unlimited(JTELM, data, load, "papers.jtelm.fast", "NEIGHBOR_CANDIDATES")
@@ -56,11 +56,10 @@ CASES = [
         ]
     ),
     *(
-        beside_unlimited(AutoClassifier, data, load, "selection.auto", *AUTO_LIMITS)
+        beside_unlimited(AutoClassifier, data, load, "selection.auto.estimator", *AUTO_LIMITS)
         for data, load in [
             ("5,000 synthetic rows, 10 classes", partial(clusters, 5000, 50, 10)),
             ("Cover Type, 6,000 rows, 2,000 labels", partial(cover_type, 6000, 2000)),
-            ("Cover Type, 9,000 rows, 5,000 labels", partial(cover_type, 9000, 5000)),
             ("Cover Type, 6,000 rows, 300 labels", partial(cover_type, 6000, 300)),
         ]
     ),

@@ -13,6 +13,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
+from transduct.selection.auto.boosted import probabilities
 from transduct.selection.auto.candidates import Candidate, Scorer, cross_validate, is_alone
 from transduct.selection.auto.views import View
 
@@ -47,7 +48,7 @@ class Fitted:
     model: Any
 
     def __call__(self, X: Matrix) -> Array:
-        return _as_scores(self.model.predict_proba(self.rows(X)), _floor(self.model))
+        return _as_scores(probabilities(self.model, self.rows(X)), _floor(self.model))
 
     def rows(self, X: Matrix) -> Matrix:
         """Return what the model sees. Centring keeps a large offset from swamping its solver."""
