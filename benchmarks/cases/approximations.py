@@ -71,6 +71,13 @@ CASES = [
             ("20,000 shifted synthetic rows, 1,000 labels", partial(shifted, 20_000, 1000)),
         ]
     ),
+    beside_unlimited(
+        PinTSVM,
+        "Cover Type, 12,000 rows, 9,000 labels",
+        partial(cover_type, 12_000, 9000),
+        "papers.pin_tsvm.fast",
+        "MANY_LABELS",
+    ),
     beside_exact(
         SpaceAdjustment,
         "80,000 shifted synthetic rows, 1,000 labels",

@@ -17,6 +17,7 @@ from transduct.blocks.neighbors import nearest_neighbors
 from transduct.datasets import hide_labels
 from transduct.papers import daesvm
 from transduct.papers.manifold_mkl import streamed
+from transduct.papers.pin_tsvm import fast as pin_fast
 from transduct.papers.pin_tsvm import gram
 from transduct.scale import progress, search
 from transduct.scale.kernels import Cached
@@ -159,3 +160,8 @@ def test_classes_on_threads_share_a_cached_kernel(monkeypatch):
     assert_array_equal(*scores)
     assert_allclose(scores[0], model.decision_function(rows), atol=1e-4)
     assert_allclose(scores[0], stored.fitted_scores_, atol=0.03)
+
+    monkeypatch.setattr(pin_fast, "MANY_LABELS", 100)
+    rough = PinTSVM().fit(rows, y)
+    assert "100 times tol" in rough.approximation_ and model.approximation_ is None
+    assert np.mean(rough.transduction_ == stored.transduction_) > 0.98

@@ -133,6 +133,8 @@ class ConcaveConvexSVM(Classifier):
 
         for_each = route.for_each if isinstance(route, fast.FastRoute) else map
         results = list(for_each(solve, positives))
+        if isinstance(route, fast.FastRoute) and route.rough:
+            self._approximate("margins solved to 100 times tol")
         self._keep_classifier(kernel, data.X, rows, [result.theta for result in results])
         self._keep_history([r.history for r in results], all(r.settled for r in results))
         self.n_updates_ = route.n_updates
@@ -272,8 +274,9 @@ class PinTSVM(ConcaveConvexSVM):
     max_iter : int
         The most rounds of CCCP. If the last still lowers the objective by 1%, there is a warning.
     tol : float
-        The dual is solved to a gap of ``tol / 1000``, or of ``tol`` with a kernel on demand. SGD
-        stops once more epochs change the objective by less than this share.
+        The dual is solved to a gap of ``tol / 1000``, or of ``tol`` with a kernel on demand, or
+        of ``100 * tol`` if that has over 8,000 labelled rows and some unlabelled ones. SGD stops
+        once more epochs change the objective by less than this share.
     learning_rate : float or "auto"
         In the primal, the first step times the number of rows.
     max_epochs : int

@@ -24,6 +24,9 @@ from transduct.solvers.smo import smo
 _MANY_ROWS, _ROWS_PER_COLUMN = 200, 4
 #: A kernel on demand is kept in single precision, so its dual is solved this much less exactly.
 _ON_DEMAND_SLACK = 1000
+#: With this many labels, the last digits of the margins take most of the time and move few rows
+#: across the boundary. So the rounds of CCCP are solved this much less exactly again.
+MANY_LABELS, _MANY_LABELS_SLACK = 8000, 100
 
 
 def dual_route(kernel: Kernel, X: Matrix, labeled: Array, tol: float) -> "FastRoute | LowRankRoute":
@@ -47,6 +50,7 @@ class FastRoute:
         self.K = bordered_gram(kernel, X, ~labeled)
         self.stored = isinstance(self.K, np.ndarray)
         self.tol = tol if self.stored else _ON_DEMAND_SLACK * tol
+        self.rough = not self.stored and MANY_LABELS < labeled.sum() < len(labeled)
         self.last = threading.local()  # each thread works on a class of its own
 
     def for_each(self, solve: Callable[[int], Any], classes: Sequence[int]) -> list[Any]:
@@ -56,19 +60,22 @@ class FastRoute:
         self.K.fill()
         return in_threads(solve, classes, "training the classes")
 
-    def _solve(self, dual: Dual, start: Array | None) -> tuple[Array, float, Array]:
+    def _solve(
+        self, problem: eq.Problem, dual: Dual, start: Array | None
+    ) -> tuple[Array, float, Array]:
         """Return the variables, the multiplier of the equality, and the rows' outputs Ka."""
         if self.stored:
             a, b = smo(dual, start, self.tol)
             return a, b, (self.K @ dual.by_row(a))[1:]
-        a, b = smo(dual, start, self.tol, known=self.last.known)
+        slack = _MANY_LABELS_SLACK if self.rough and len(problem.unlabeled) else 1
+        a, b = smo(dual, start, slack * self.tol, known=self.last.known)
         return a, b, self.last.known[1, 1:].copy()
 
     def train_svm(self, problem: eq.Problem) -> eq.KernelSum:
         """Train an SVM on the labelled rows."""
         l, self.last.known = problem.l, np.zeros((2, len(self.K)))
         svm = replace(svm_dual(self.K, problem.y[:l], problem.C[:l]), index=problem.rows[:l] + 1)
-        a, b, outputs = self._solve(svm, None)
+        a, b, outputs = self._solve(problem, svm, None)
         # Inside the margin a row's two samples sit at opposite bounds, where they cancel.
         self.last.a = np.concatenate([[0.0], a, (problem.y * problem.C)[l:]])
         return eq.KernelSum(svm.by_row(a)[1:], b, outputs + b)
@@ -80,7 +87,7 @@ class FastRoute:
             last.a = np.append(0.0, theta.c[problem.rows])
         start = np.clip(last.a, dual.lower, dual.upper)
         start[0] = -start[1:].sum()
-        last.a, multiplier, outputs = self._solve(dual, start)
+        last.a, multiplier, outputs = self._solve(problem, dual, start)
         b = eq.bias(problem, outputs, multiplier)
         return eq.KernelSum(eq.row_weights(problem, last.a), b, outputs + b)
 
