@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from transduct.experiments.plots import plot_curves
-from transduct.experiments.protocols.singla2021.runs import TABLE
+from transduct.experiments.plots import add_key, plot_curves
+from transduct.experiments.protocols.singla2021.runs import BASELINES, PIN, TABLE
 from transduct.experiments.protocols.singla2021.tasks import NOISE, SYNTHETIC_NOISE
 from transduct.experiments.results import Results
 
@@ -20,15 +20,13 @@ def figure(results: Results, fig: Figure | None = None) -> Figure:
     groups = {
         "synthetic set": (SYNTHETIC_NOISE, ["synthetic"]),
         "small sets": (NOISE, ["small"]),
-        "large sets, primal": (NOISE, ["large", "photographs"]),
+        "large sets, by SGD": (NOISE, ["large", "photographs"]),
         "X-rays": (NOISE, ["X-rays"]),
     }
     for ax, (title, (noise, names)) in zip(fig.subplots(2, 2).flat, groups.items(), strict=True):
-        means = (
-            results.means(*map(TABLE.__getitem__, names)).groupby("condition", sort=False).mean()
-        )
-        plot_curves(
-            ax, noise, means.T, xlabel="labels flipped (%)", ylabel="accuracy (%)", title=title
-        )
-        ax.legend(fontsize=8)
+        means = results.means(*(TABLE[name] for name in names))[[*BASELINES, PIN]]
+        curves = means.groupby("condition", sort=False).mean().T
+        plot_curves(ax, noise, curves, xlabel="labels flipped (%)", ylabel="accuracy (%)")
+        ax.set_title(title)
+    add_key(fig)
     return fig

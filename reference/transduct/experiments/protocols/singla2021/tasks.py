@@ -149,9 +149,9 @@ def _noisy(
 
 SYNTHETIC = _noisy("singla2021_synthetic", ["two Gaussians"], 30, SYNTHETIC_NOISE)
 SMALL_SETS = _noisy("singla2021", SMALL, 10)
-LARGE_SETS = _noisy("singla2021_large", LARGE, 3)
-PHOTOGRAPH_SETS = _noisy("singla2021_photographs", PHOTOGRAPHS, 3)
+LARGE_SETS = _noisy("singla2021_large", LARGE, 2)
+PHOTOGRAPH_SETS = _noisy("singla2021_photographs", PHOTOGRAPHS, 2)
 X_RAY_SETS = _noisy("singla2021_x_rays", X_RAYS, 20)
-THUMBNAILS = _noisy("thumbnails", ["MNIST (portion)", *PHOTOGRAPHS], 3, loader=load_thumbnails)
+THUMBNAILS = _noisy("thumbnails", ["MNIST (portion)", *PHOTOGRAPHS], 2, loader=load_thumbnails)
 CONFOUND = _noisy("questions", QUESTIONS, 20, [0], load_question)
 ALL_OF_COVER_TYPE = _noisy("all of Cover Type", [FULL_COVER_TYPE], 1)
