@@ -10,12 +10,12 @@ from harness import Case
 from transduct import SpaceAdjustment
 from transduct.baselines import ASVM, ATDK, CDSVM, MMDE
 from transduct.experiments.experiment import fit_and_score
-from transduct.experiments.protocols.azimifar.runs import load_split
+from transduct.experiments.protocols.azimifar.splits import one_draw
 
 
 def fitting(make, task, step=1):
     def side():
-        X, y, labeled, source = (v[::step] for v in load_split(task, "30%", 0))
+        X, y, labeled, source = (v[::step] for v in one_draw(task, 30, 0)[:4])
 
         def work():
             model = make()
@@ -30,7 +30,7 @@ def fitting(make, task, step=1):
 
 
 def eigendecomposition():
-    X = load_split("Mushroom", "30%", 0)[0][::2]
+    X = one_draw("Mushroom", 30, 0).X[::2]
     K = X @ X.T + np.diag(np.linspace(1, 2, len(X)))
 
     def work():
@@ -41,7 +41,7 @@ def eigendecomposition():
 
 def two_svcs():
     """The least that a scikit-learn version of these methods would do."""
-    X, y, labeled, source = load_split("C->A", "30%", 0)
+    X, y, labeled, source = one_draw("C->A", 30, 0)[:4]
 
     def work():
         SVC().fit(X[source], y[source]).predict(X[~source])

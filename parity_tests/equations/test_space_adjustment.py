@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from support import blobs, hidden, need
 from transduct import SpaceAdjustment
 from transduct.baselines import MMDE
-from transduct.experiments.protocols.azimifar.runs import load_split
+from transduct.experiments.protocols.azimifar.splits import one_draw
 from transduct.papers.space_adjustment import equations as eq
 from transduct.papers.space_adjustment.estimator import find_links
 from transduct.papers.space_adjustment.fast import FastRoute, factored_problem
@@ -214,7 +214,7 @@ def test_literal_route_refuses_what_scs_cannot_solve():
 )
 def test_real_problems_are_solved(task, data, k):
     need(*data)
-    X, y, labeled, source = load_split(task, "30%", 0)
+    X, y, labeled, source = one_draw(task, 30, 0)[:4]
     model = printed(n_neighbors=k).fit(X, hidden(y, labeled), np.where(source, 1, -1))
     links, Z = links_of(X, k), model.embedding_
     i, j = np.unique(links.point, return_index=True)[1][links.edges].T

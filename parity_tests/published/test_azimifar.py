@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import ttest_ind
+from sklearn.svm import SVC
 
 from support import need
-from transduct.baselines import SVM
 from transduct.datasets.shifted import load_shifted
-from transduct.experiments.experiment import Run, fit_and_score, load_experiment
-from transduct.experiments.protocols.azimifar import runs, verdicts
-from transduct.experiments.results import recorded
+from transduct.experiments.experiment import Run, load_experiment
+from transduct.experiments.protocols.azimifar import runs, splits, verdicts
+from transduct.experiments.results import Results, recorded
 from transduct.experiments.verdicts import read_published
 
 pytestmark = pytest.mark.paper("azimifar")
@@ -38,20 +38,24 @@ def test_land_mine_tasks_share_their_target():
     assert 0.04 < targets[0].mean() < 0.08
 
 
-@pytest.mark.parametrize("share", ["0%", "10%", "50%"])
+@pytest.mark.parametrize("share", [0, 10, 50])
 def test_share_of_the_target_that_is_labelled(share):
     need("saheart")
     for task in ("two Gaussians", "SA-Heart"):
-        _, _, labeled, source = runs.load_split(task, share, 3)
+        _, _, labeled, source, *_ = splits.one_draw(task, share, 3)
         assert labeled[source].all()
-        assert 100 * labeled[~source].mean() == pytest.approx(int(share[:-1]), abs=0.3)
+        assert 100 * labeled[~source].mean() == pytest.approx(share, abs=0.3)
 
 
 def test_printed_signs_add_up_to_the_printed_counts():
     counts = read_published("azimifar_space_adjustment").query("table != 'Figure 3'")
-    printed = counts.groupby(["table", "method"])["value"].agg("-".join)
-    signs = read_published("azimifar_signs").groupby(["table", "method"])["sign"]
-    assert {(t, f"proposed vs {m}"): verdicts.tally(s) for (t, m), s in signs} == printed.to_dict()
+    printed = counts.groupby(["table", "task", "method"])["value"].agg("-".join)
+    totals = [e for e in verdicts.entries(Results({})) if e.table.endswith("totals")]
+    assert len(totals) == len(printed) == 36
+    for entry in totals:
+        rival = entry.setting.replace("vs SVM", "vs Non-SA").removesuffix(" rivals")
+        key = entry.table[:7], entry.task.removesuffix(" tasks"), f"proposed {rival}"
+        assert f" {printed[key]} printed" in entry.note
 
 
 def test_sign_is_scipys_two_sample_test():
@@ -66,18 +70,31 @@ def test_sign_is_scipys_two_sample_test():
     assert [verdicts.two_sample_sign(constant + d, constant) for d in (-1, 0, 1)] == [-1, 0, 1]
 
 
-def test_a_full_run_is_the_mean_of_ten_draws():
+def test_ten_folds_score_each_target_row_once_and_never_label_it():
     need("liver")
-    full = load_experiment("azimifar").perform(Run("UCI 30x10", "Liver", "SVM", "30%", 1))
-    splits = [runs.load_split("Liver", "30%", draw) for draw in range(10, 20)]
-    each = [fit_and_score(SVM(), X, y, labeled)["score"] for X, y, labeled, _ in splits]
-    assert full["score"] == pytest.approx(np.mean(each)) and np.ptp(each) > 0
+    folds = splits.ten_folds("Liver", 30, 1)
+    target = ~folds[0].source
+    np.testing.assert_array_equal(sum(fold.scored for fold in folds), target)
+    assert len(folds) == 10 and not any((fold.test & fold.labeled).any() for fold in folds)
+    assert {fold.labeled[target].sum() for fold in folds} == {round(0.3 * target.sum())}
+
+    each = []
+    for X, y, labeled, _, test, _ in folds:
+        svm = SVC(gamma=1 / X.var(axis=0).sum(), tol=1e-4).fit(X[labeled], y[labeled])
+        each.append(100 * svm.score(X[test], y[test]))
+    run = load_experiment("azimifar").perform(Run("UCI", "Liver", "SVM", "30%", 1))
+    assert run["score"] == pytest.approx(np.mean(each)) and np.ptp(each) > 0
 
 
-def test_every_recorded_default_fit_is_certified():
-    fits = (
-        recorded("azimifar")
-        .frame()
-        .query("method == 'SpaceAdjustment' and parameters.str.endswith('%')")
-    )
-    assert len(fits) and fits["residual"].max() <= 1e-3 and fits["gap"].max() <= 1e-2
+def test_the_recorded_literal_runs_reach_the_fast_routes_objective():
+    objectives = recorded("azimifar").by_seed(*runs.parts("literal"), of="objective")
+    literal, fast = objectives["SpaceAdjustment literal"], objectives["SpaceAdjustment fast"]
+    assert len(literal) == 20
+    np.testing.assert_allclose(literal, fast, rtol=2e-3)
+
+
+def test_the_recorded_fits_of_the_main_tables_are_certified():
+    tables = ["toy", *verdicts.FIGURES.values()]
+    fits = recorded("azimifar").frame().dropna(subset="gap")
+    fits = fits[fits["table"].isin(tables)]
+    assert len(fits) > 200 and fits["residual"].max() <= 1e-3 and fits["gap"].max() <= 1e-2

@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from transduct.experiments.plots import BLUE, GREY, RED, series
-from transduct.experiments.protocols.azimifar.runs import PLAIN, PROPOSED, SHARES, UCI
+from transduct.experiments.plots import BLUE, GREY, RED, add_key, series
+from transduct.experiments.protocols.azimifar.runs import PLAIN, PROPOSED
+from transduct.experiments.protocols.azimifar.splits import UCI
 from transduct.experiments.protocols.azimifar.verdicts import SIGN_TABLES, means, signs, tally
 from transduct.experiments.results import Results
 
@@ -15,13 +16,14 @@ def plot_uci(axes: list[Axes], results: Results) -> None:
     """Plot accuracy against the labelled share of the target, with a panel for each data set."""
     table = means(results, "UCI")
     for ax, task in zip(axes, UCI, strict=True):
-        others = table.loc[task].drop(columns=[PROPOSED, PLAIN]).to_numpy()
-        ax.plot(SHARES, others, color=GREY, linewidth=0.6)[0].set_label("the others")
-        for i, method in enumerate((PLAIN, PROPOSED)):
-            ax.plot(SHARES, table.loc[task, method], label=method, **series(i))
-        ax.set(title=task, xlabel="target labelled (%)")
-    axes[0].set_ylabel("accuracy (%)")
-    axes[2].legend(fontsize=8, loc="lower right")
+        curves = table.loc[task]
+        shares = [int(share.removesuffix("%")) for share in curves.index]
+        shown = {PLAIN: "plain SVM", PROPOSED: "as printed", f"{PROPOSED} default": "default"}
+        others = curves.drop(columns=[*shown, "MMDE"]).to_numpy()
+        ax.plot(shares, others, color=GREY, linewidth=0.6)[0].set_label("the other rivals")
+        for i, (method, name) in enumerate(shown.items()):
+            ax.plot(shares, curves[method], label=name, **series(i))
+        ax.set(title=task, xlabel="target labelled (%)", ylabel="accuracy (%)")
 
 
 def plot_signs(ax: Axes, results: Results, table: str) -> None:
@@ -43,7 +45,7 @@ def plot_signs(ax: Axes, results: Results, table: str) -> None:
     ax.set_xticks(range(len(tasks)), [task.replace("->", "→") for task in tasks], fontsize=8)
     ax.set_yticks(range(len(methods)), methods, fontsize=8)
     ax.secondary_yaxis("right").set_yticks(range(len(methods)), totals, fontsize=8)
-    ax.set_title(f"{table}, {SIGN_TABLES[table]}: wins, ties and losses, ours (printed)")
+    ax.set_title(f"{table}: + win (blue), = tie (grey), − loss (orange); ours (printed)")
 
 
 def figure(results: Results) -> Figure:
@@ -54,4 +56,5 @@ def figure(results: Results) -> Figure:
     plot_uci(top.subplots(1, 4), results)
     for ax, table in zip(bottom.subplots(1, 2, width_ratios=(1, 1.6)), SIGN_TABLES, strict=True):
         plot_signs(ax, results, table)
+    add_key(fig)
     return fig

@@ -1,78 +1,45 @@
-"""The protocol of Azimifar et al., section 4.
+"""The experiments of Azimifar et al., section 4: which methods run on which splits.
 
-A run labels the source and a random share of the target, and scores the other target rows. Each
-subspace or weighting method ends in the same Gaussian SVM. The paper averages 30 runs of ten folds
-each; the tables named ``... 30x10`` do that, with ten draws of the labelled share as the folds.
+Each subspace or weighting method ends in the same Gaussian SVM. The paper averages 30 runs, and the
+recorded tables have fewer. The optional tables, named ``... 30x10``, make all 30 runs of ten folds.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import partial
-from itertools import product
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
-import numpy as np
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from transduct import SpaceAdjustment
 from transduct import baselines as b
-from transduct._types import Array
-from transduct.datasets import draw_labeled, load_shifted, load_task
-from transduct.datasets.shifted import LANDMINE, two_gaussians
+from transduct.datasets import hide_labels
+from transduct.datasets.shifted import LANDMINE
 from transduct.experiments.experiment import Outcome
 from transduct.experiments.fitting import embedding
 from transduct.experiments.protocol import Fit, Method, Protocol, Split, Table, Task, accuracy
-from transduct.experiments.protocols.domains import SURF, TASKS
+from transduct.experiments.protocols.azimifar.splits import (
+    OFFICE,
+    TOY,
+    UCI,
+    load_rows,
+    one_draw,
+    small_sample,
+    tasks,
+    ten_folds,
+)
+from transduct.experiments.tuning import CrossValidated
 
-PROPOSED, PLAIN, FULL, TOY = "SpaceAdjustment", "SVM", " 30x10", "two Gaussians"
-UCI = {
-    "SA-Heart": "saheart",
-    "Liver": "liver",
-    "Mushroom": "mushroom",
-    "Breast cancer": "breast_cancer_wisconsin",
-}
-OFFICE = TASKS[SURF]
+PROPOSED, DEFAULT, PLAIN, FULL = "SpaceAdjustment", "SpaceAdjustment default", "SVM", " 30x10"
 SHARES = (0, 10, 20, 30, 40, 50)
-PERCENT = {f"{share}%": share for share in (*SHARES, 5)}
-N_RUNS, MUSHROOM_RUNS, N_FOLDS = 10, 2, 10
-_DATA_SETS = UCI | dict.fromkeys(OFFICE, SURF) | dict.fromkeys(LANDMINE, "landmine")
-
-
-def load_split(task: str, share: str, draw: int) -> tuple[Array, Array, Array, Array]:
-    """Return the rows, the true classes, the mask of labelled rows and the mask of source rows."""
-    if task == TOY:  # it is drawn afresh, with the same share of each class labelled
-        X, y, source = two_gaussians(draw)
-        return X, y, source | (np.arange(len(y)) % 100 < PERCENT[share]), source
-    X, y, source = load_task(SURF, task) if task in OFFICE else load_shifted(UCI.get(task, task))
-    labeled = source.copy()
-    if count := round(PERCENT[share] / 100 * np.sum(~source)):
-        labeled[~source] = draw_labeled(y[~source], count, draw)
-    return X, y, labeled, source
-
-
-def _draw(task: str, share: int, seed: int, fold: int = 0) -> Split:
-    draw = N_FOLDS * seed + fold
-    return Split(*load_split(task, f"{share}%", draw), seed=draw)
-
-
-def _all_folds(draw: Any, seed: int) -> list[Split]:
-    return [draw(seed, fold) for fold in range(N_FOLDS)]
-
-
-def _tasks(names: Iterable[str], *shares: int, n_runs: int = N_RUNS) -> list[Task]:
-    """With no labelled target row there is nothing to draw, so one run is enough."""
-    tasks = []
-    for name, share in product(names, shares):
-        count = 1 if share == 0 else MUSHROOM_RUNS if name == "Mushroom" else n_runs
-        needs = () if name == TOY else (_DATA_SETS[name],)
-        tasks.append(Task(name, partial(_draw, name, share), f"{share}%", count, needs))
-    return tasks
+SMALL_UCI = ("SA-Heart", "Liver", "Breast cancer")
+#: How many runs are recorded: of ten folds each, and of one draw each.
+FOLDED_RUNS, DRAWS = 3, 10
 
 
 def _measure_mines(split: Split, fit: Fit) -> Outcome:
-    """6% of the rows are mines, so accuracy says little."""
+    """Measure more than accuracy, which says little when 6% of the rows are mines."""
     truth, guess = split.y[split.scored], fit.labels[split.scored]
-    more = {"balanced": balanced_accuracy_score(truth, guess)}
+    more = {"balanced": balanced_accuracy_score(truth, guess), "called_mines": guess.mean()}
     if hasattr(fit.model, "fitted_scores_"):
         more["auc"] = roc_auc_score(truth, fit.model.fitted_scores_[split.scored])
     return accuracy(split, fit) | {name: round(100 * value, 2) for name, value in more.items()}
@@ -87,32 +54,75 @@ def _certificate(split: Split, fit: Fit) -> Outcome:
     }
 
 
-#: The settings of space adjustment and of MMDE in every table.
-SETTINGS: dict[str, Any] = {"shrinkage": 0, "gamma": "scale", "C": 1}
+def _objective(split: Split, fit: Fit) -> Outcome:
+    return {"objective": float(f"{fit.model.objective_:.7g}")}
+
+
 direct, iterative = partial(Method, slack=0.5), partial(Method, slack=2.0)
-MAIN = [
-    ADJUSTED := iterative(PROPOSED, SpaceAdjustment(**SETTINGS), details=_certificate),
-    SVM := direct(PLAIN, b.SVM()),
-    MMDE := iterative("MMDE", b.MMDE(**SETTINGS)),
-    TCA := direct("TCA", b.TCA(estimator=b.SVM(), normalize_input=True, adapt="always")),
-    direct("UVDASA", b.SubspaceAlignment(estimator=b.SVM(), adapt="always", match_spread=False)),
-    direct("KLIEP", b.KLIEP(estimator=b.SVM(), adapt="always")),
-    GFK := direct("GFK", b.GFK(estimator=b.SVM())),
-    direct("DDR", b.DDR()),
-    iterative("DLID", b.DLID(), extra="torch"),
-    iterative("DDC", b.DDC(adapt="always"), extra="torch"),
-    iterative("MICBCPSD", b.MICBCPSD(estimator=b.SVM(), adapt="always")),
-    direct("CDSVM", b.CDSVM(relative_nearness=False)),
-    direct("ASVM", b.ASVM()),
-    iterative("ATDK", b.ATDK(keep_source=False)),
-]
-_FIGURE_8 = [
-    *(ADJUSTED, SVM, TCA, GFK),
-    direct("SGF", b.SGF(estimator=b.SVM())),
-    direct("SSSGF", b.SGF(semi_supervised=True, estimator=b.SVM())),
-    direct("SymML", b.SymML()),
-    direct("AsymML", b.AsymML()),
-]
+AS_PRINTED = iterative(PROPOSED, SpaceAdjustment.as_printed(), details=_certificate)
+AS_DEFAULT = iterative(PROPOSED, SpaceAdjustment(), "default")
+SVM = direct(PLAIN, b.SVM())
+MMDE = iterative("MMDE", b.MMDE.as_printed())
+
+
+def subspace_sizes(task: str) -> tuple[int, int]:
+    """Return the dimensions of GFK and of UVDASA.
+
+    On Office-Caltech they are those of the authors' demos. A narrow table gets half its columns,
+    since with all of them neither method would adapt anything.
+    """
+    if task in OFFICE:
+        return 10 if {task[0], task[-1]} in map(set, ("WD", "WA", "CD")) else 20, 80
+    return {"Mushroom": (20, 53), "Liver": (3, 3)}.get(task, (4, 4))
+
+
+@cache
+def _kliep_gamma(task: str) -> float:
+    """Run the search of KLIEP's authors, once for a task, since it reads no label."""
+    X, y, source = load_rows(task)
+    return 0.5 / b.KLIEP("search", adapt="always").fit(X, hide_labels(y, source)).sigma_ ** 2
+
+
+def _kliep_width(task: str, given: Split) -> dict[str, Any]:
+    # The search starts far below the distances between images, and on UCI it runs down to no width.
+    return {"gamma": _kliep_gamma(task)} if task in LANDMINE else {}
+
+
+def rivals(task: str) -> list[Method]:
+    """List the methods that the paper compares with, at the recommended values that we know."""
+    gfk_size, uvdasa_size = subspace_sizes(task)
+    methods = [
+        SVM,
+        direct("TCA", b.TCA(estimator=b.SVM())),
+        direct("GFK", b.GFK(gfk_size, estimator=b.SVM())),
+        direct("UVDASA", b.SubspaceAlignment(uvdasa_size, estimator=b.SVM())),
+        direct("KLIEP", b.KLIEP(estimator=b.SVM()), derive=partial(_kliep_width, task)),
+        direct("DDR", b.DDR()),
+        iterative("DLID", b.DLID(), extra="torch"),
+        iterative("DDC", b.DDC(), extra="torch"),
+        iterative("MICBCPSD", b.MICBCPSD(estimator=b.SVM())),
+        direct("CDSVM", b.CDSVM()),
+        direct("ASVM", b.ASVM()),
+    ]
+    return methods if task in UCI else [*methods, iterative("ATDK", b.ATDK())]
+
+
+def _main_methods(task: str) -> list[Method]:
+    """Give fewer runs to the default, and on UCI to the networks, which enter no table of signs."""
+    others = [m.but(n_seeds=1) if m.extra and task in UCI else m for m in rivals(task)]
+    return [AS_PRINTED, AS_DEFAULT.but(n_seeds=3 if task in OFFICE else 1), MMDE, *others]
+
+
+def _figure_8_methods(task: str) -> list[Method]:
+    return [
+        AS_PRINTED,
+        AS_DEFAULT,
+        *(method for method in rivals(task) if method.name in (PLAIN, "TCA", "GFK")),
+        direct("SGF", b.SGF(estimator=b.SVM())),
+        direct("SSSGF", b.SGF(semi_supervised=True, estimator=b.SVM())),
+        direct("SymML", b.SymML()),
+        direct("AsymML", b.AsymML()),
+    ]
 
 
 def _embedded_once(method: Method) -> Method:
@@ -122,55 +132,122 @@ def _embedded_once(method: Method) -> Method:
     return method.but(estimator=b.SVM(), rows=partial(embedding, method.estimator))
 
 
-def _study(name: str, protocol: Protocol, methods: list[Method]) -> Table:
-    quick, rivals = ["Liver, 30%", "D3, 30%", "W->D, 30%"], [m.name for m in methods]
-    methods = [_embedded_once(m) for m in methods]
-    return Table(name, protocol, methods, quick=quick, quick_seeds=2, rivals=rivals)
+def _study(name: str, protocol: Protocol, **fields: Any) -> list[Table]:
+    """Make a part of the table for each data set, since the rivals' settings depend on it."""
+    parts = []
+    for task in dict.fromkeys(task.name for task in protocol.tasks):
+        methods = _figure_8_methods(task) if name.startswith("Office 5%") else _main_methods(task)
+        in_every_run = [m.name for m in methods if not (m.setting or m.n_seeds)]
+        shown = [] if fields.get("optional") else in_every_run
+        methods = [_embedded_once(method) for method in methods]
+        parts.append(Table(name, protocol.only([task]), methods, rivals=shown, **fields))
+    return parts
 
 
-def _in_full(table: Table) -> Table:
-    tasks = [replace(t, split=partial(_all_folds, t.split)) for t in table.protocol.tasks]
-    protocol = replace(table.protocol, name=table.protocol.name + FULL, tasks=tasks)
-    return Table(table.name + FULL, protocol, table.methods, n_seeds=30, optional=True)
+def _in_full(name: str, protocol: Protocol, names: Iterable[str], *shares: int) -> list[Table]:
+    full = Protocol(protocol.name + FULL, tasks(names, shares, ten_folds), protocol.measure)
+    return _study(name + FULL, full, n_seeds=30, optional=True)
 
 
-MINES = Protocol("azimifar_landmine", _tasks(LANDMINE, 30), _measure_mines)
-STUDIES = [
-    _study("Land Mine", MINES, MAIN),
-    _study("Office 30%", Protocol("azimifar_office", _tasks(OFFICE, 30)), MAIN),
-    _study("Office 5%", Protocol("azimifar_office_5", _tasks(OFFICE, 5, n_runs=3)), _FIGURE_8),
-    _study("UCI", Protocol("azimifar", _tasks(UCI, *SHARES)), MAIN[:-1]),
-]
-
-#: SpaceAdjustment with one thing changed. These explain the results and enter no verdict.
-VARIANTS = [
-    ADJUSTED.vary("whole"),
-    ADJUSTED.vary("no domain term", domain_weight=0),
-    ADJUSTED.vary("no label term", label_weight=0),
-    ADJUSTED.vary("no variance term", beta=0, tol=0.01, max_iter=1000),
-    ADJUSTED.vary("domain term x 1e6", domain_weight=1e6),
-    ADJUSTED.vary("beta=0.1", beta=0.1, tol=0.01),
-    ADJUSTED.vary(beta=1),
-    ADJUSTED.vary("12 neighbours", n_neighbors=12, tol=0.01),
-]
-#: Could another beta have won on Office-Caltech? These runs, too, enter no verdict.
-BETAS = [ADJUSTED.vary(f"beta={beta}", beta=beta, tol=0.01) for beta in (0.02, 0.05, 0.1, 0.25)]
-ABLATION_TASKS = (TOY, "SA-Heart", "Liver", "Breast cancer", "D3", "W->D", "D->W")
+def _two_widths(given: Split) -> list[float]:
+    return [factor / given.X.var(axis=0).sum() for factor in (1, 0.25)]
 
 
 def _at_30_percent(names: Iterable[str]) -> Protocol:
-    return Protocol("30% labelled", [replace(task, condition="") for task in _tasks(names, 30)])
+    drawn = tasks(names, [30], one_draw)
+    return Protocol("30% labelled", [Task(t.name, t.split, needs=t.needs) for t in drawn])
 
 
-_NEAREST = direct("1-NN", b.NearestNeighbor())
-_ON_TOY = [ADJUSTED.vary("", n_components=2), SVM, MMDE]
-_TOY = Protocol("azimifar_toy", _tasks([TOY], 10, n_runs=30))
-TABLES = [
-    Table("toy", _TOY, _ON_TOY, quick=[TOY], quick_seeds=2, rivals=[m.name for m in _ON_TOY]),
-    *STUDIES,
-    Table("time", MINES.only(["D2"]), MAIN, n_seeds=3),
-    Table("ablation", _at_30_percent(ABLATION_TASKS), [SVM, _NEAREST, *VARIANTS], n_seeds=3),
-    Table("beta", _at_30_percent(OFFICE), BETAS, n_seeds=2),
-    *map(_in_full, STUDIES),
+_UCI = Protocol(
+    "azimifar",
+    [*tasks(SMALL_UCI, SHARES, ten_folds, FOLDED_RUNS), *tasks(["Mushroom"], [0, 30], ten_folds)],
+)
+_MINES = Protocol(
+    "azimifar_landmine", tasks(LANDMINE, [30], ten_folds, FOLDED_RUNS), _measure_mines
+)
+_OFFICE = Protocol("azimifar_office", tasks(OFFICE, [30], one_draw, DRAWS))
+_OFFICE_5 = Protocol("azimifar_office_5", tasks(OFFICE, [5], one_draw, 3))
+_TOY = Protocol("azimifar_toy", tasks([TOY], [10], one_draw, 30))
+_TIMED = Protocol("azimifar_time", tasks(["D2"], [30], one_draw))
+
+#: The paper's method with one thing changed. These explain the results and enter no verdict.
+VARIANTS = [
+    AS_PRINTED.vary("whole"),
+    AS_PRINTED.vary("no domain term", domain_weight=0),
+    AS_PRINTED.vary("no label term", label_weight=0),
+    AS_PRINTED.vary("no variance term", beta=0, tol=0.01, max_iter=1000),
+    AS_PRINTED.vary("domain term x 1e6", domain_weight=1e6),
+    AS_PRINTED.vary("beta=0.1", beta=0.1, tol=0.01),
+    AS_PRINTED.vary(beta=1),
+    AS_PRINTED.vary("12 neighbours", n_neighbors=12, tol=0.01),
 ]
-TABLE = {table.name: table for table in TABLES}
+ABLATION_TASKS = (TOY, *SMALL_UCI, "D3", "W->D", "D->W")
+#: Could another beta have won on Office-Caltech?
+BETAS = [AS_PRINTED.vary(f"beta={beta}", beta=beta, tol=0.01) for beta in (0.02, 0.05, 0.1, 0.25)]
+#: Other ways to read the text.
+READINGS = [
+    AS_PRINTED.vary("as printed"),
+    AS_PRINTED.vary("unscaled eigenvectors", whiten=True),
+    AS_PRINTED.vary("unit rows", normalize_input=True),
+    AS_PRINTED.vary("both", whiten=True, normalize_input=True),
+    AS_PRINTED.vary("unit rows, beta=0.05", normalize_input=True, beta=0.05, tol=0.01),
+]
+#: Each side chooses among four settings, by three-fold cross-validation on the labelled rows.
+COSTS = {"C": (1, 10)}
+TUNED = [
+    AS_PRINTED.vary("", tol=0.01).but(tuning=CrossValidated({"beta": (0.5, 0.05), **COSTS}, 3)),
+    SVM.but(tuning=CrossValidated({"gamma": _two_widths, **COSTS}, 3)),
+]
+#: The literal route beside the fast one, on samples that SCS can take.
+ROUTES = [
+    AS_PRINTED.vary(route, solver=solver).but(details=_objective)
+    for route, solver in (("fast", "auto"), ("literal", "literal"))
+]
+_SAMPLES = Protocol("azimifar_samples", tasks(["SA-Heart", "Liver"], [30], small_sample, DRAWS))
+#: Would UVDASA do better with another number of dimensions than that of the main tables?
+_UVDASA_20 = direct("UVDASA", b.SubspaceAlignment(20, estimator=b.SVM()), "up to 20 dimensions")
+_QUICK: dict[str, Any] = {"quick": ["Liver, 30%", "W->D, 30%"], "quick_seeds": 2}
+
+TABLES = [
+    Table(
+        "toy",
+        _TOY,
+        [AS_PRINTED, AS_DEFAULT, SVM, MMDE],
+        quick=[TOY],
+        quick_seeds=2,
+        rivals=[PROPOSED, PLAIN, "MMDE"],
+    ),
+    *_study("Land Mine", _MINES),
+    *_study("Office 30%", _OFFICE, **_QUICK),
+    *_study("Office 5%", _OFFICE_5),
+    *_study("UCI", _UCI, **_QUICK),
+    Table("literal", _SAMPLES, [*ROUTES, SVM]),
+    Table("readings", _at_30_percent([*SMALL_UCI, *OFFICE]), [SVM, *READINGS], n_seeds=2),
+    Table("tuned alike", _at_30_percent([*SMALL_UCI, *OFFICE]), TUNED, n_seeds=1),
+    Table(
+        "ablation",
+        _at_30_percent(ABLATION_TASKS),
+        [SVM, direct("1-NN", b.NearestNeighbor()), *VARIANTS],
+        n_seeds=3,
+    ),
+    *(
+        Table(
+            "other settings",
+            _at_30_percent([task]),
+            [*(m for m in rivals(task) if m.name == "UVDASA"), _UVDASA_20],
+            n_seeds=2,
+        )
+        for task in (*SMALL_UCI, "D3", "A->D", "C->D")
+    ),
+    Table("beta", _at_30_percent(OFFICE), BETAS, n_seeds=2),
+    Table("time", _TIMED, [AS_PRINTED, *rivals("D2")], n_seeds=3),
+    *_in_full("Land Mine", _MINES, LANDMINE, 30),
+    *_in_full("Office 30%", _OFFICE, OFFICE, 30),
+    *_in_full("Office 5%", _OFFICE_5, OFFICE, 5),
+    *_in_full("UCI", _UCI, UCI, *SHARES),
+]
+
+
+def parts(name: str) -> Sequence[Table]:
+    """Return the parts of the table of this name."""
+    return [table for table in TABLES if table.name == name]
