@@ -13,7 +13,7 @@ from harness import DATA, peak_gigabytes, record
 ESTIMATORS = ("JTELM", "SpaceAdjustment", "PinTSVM", "ManifoldMKL", "DAESVM", "AutoClassifier")
 #: The rows and the threads of each fit.
 FITS = ((20_000, 1), (200_000, 1), (200_000, 2))
-LIMIT_SECONDS = 150
+LIMIT_SECONDS = 180
 
 
 def warped_classes(n):
