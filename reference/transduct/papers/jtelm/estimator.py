@@ -203,7 +203,8 @@ class JTELM(Network):
         These are open, or lost from our copy, and we fix them. There are 1,000 sigmoid nodes. The
         first pseudo-labels come from an ELM on the source, since Algorithm 1 names no other
         classifier. ``C=0.1``, ``alpha=0.03``, ``gamma=1`` and ``delta=0.01`` were chosen on the
-        book's seven development tasks, with rows of length 1.
+        book's seven development tasks, with rows of length 1. A much larger ``alpha`` gives most
+        rows to the source's largest class, unless ``balanced=True``.
         """
         model = cls(marginal=1.0, balanced=False, gain=None, alignment="raw", tol=0.0)
         model.set_params(C=0.1, alpha=0.03, gamma=1.0, delta=0.01, n_nodes=1000, init="elm")

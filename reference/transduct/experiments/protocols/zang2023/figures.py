@@ -7,21 +7,21 @@ from matplotlib.figure import Figure
 
 from transduct.experiments.plots import BLUE, GREY, plot_curves, series
 from transduct.experiments.protocols.zang2023 import runs
-from transduct.experiments.protocols.zang2023.verdicts import curves, sweep
+from transduct.experiments.protocols.zang2023.verdicts import curves, papers_methods, sweep
 from transduct.experiments.results import Results
 
 _LABELS = {
     "C": "λ",
     "alpha": "α",
-    "gamma": "γ (raw reading)",
+    "gamma": "γ",
     "delta": "δ",
     "n_nodes": "hidden nodes",
 }
 
 
 def plot_averages(ax: Axes, results: Results, table: str) -> None:
-    """Plot each method's mean accuracy over those of a table's tasks that every method ran."""
-    done = results.means(*runs.MAIN).loc[runs.TASKS_OF[table]].dropna()
+    """Plot the mean accuracies, with fixed parameters, on a table's tasks that all methods ran."""
+    done = papers_methods(results, ranges=False).loc[runs.TASKS_OF[table]].dropna()
     average = done.mean().dropna().sort_values()
     colors = [BLUE if method == "JTELM" else GREY for method in average.index]
     ax.scatter(average, average.index, color=colors, zorder=3)
@@ -34,6 +34,7 @@ def plot_sensitivity(axes: Sequence[Axes], results: Results) -> None:
     tasks = list(runs.FIGURE_TASKS)
     for ax, (name, grid) in zip(axes, runs.GRIDS.items(), strict=False):
         plot_curves(ax, grid, sweep(results, name).loc[tasks], xscale="log", xlabel=_LABELS[name])
+        ax.tick_params(axis="x", labelrotation=60)
     for i, (_, curve) in enumerate(
         curves(results, 20).groupby(level=0).mean().reindex(tasks).iterrows()
     ):
@@ -41,7 +42,12 @@ def plot_sensitivity(axes: Sequence[Axes], results: Results) -> None:
     axes[5].set(xlabel="round")
     for ax in axes[0], axes[3]:
         ax.set(ylabel="accuracy (%)")
-    axes[5].figure.legend(axes[5].lines, tasks, loc="outside lower center", ncols=4)
+    axes[5].figure.legend(
+        axes[5].lines,
+        [task.replace("->", "→") for task in tasks],
+        loc="outside lower center",
+        ncols=4,
+    )
 
 
 def figure(results: Results) -> Figure:
