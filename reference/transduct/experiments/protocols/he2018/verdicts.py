@@ -5,17 +5,18 @@ from dataclasses import replace
 import pandas as pd
 
 from transduct.experiments.protocols.he2018 import runs
-from transduct.experiments.protocols.he2018.runs import DEVELOPMENT, HELD_OUT, JOINED, NAMES, PAIRS
+from transduct.experiments.protocols.he2018.runs import DEVELOPMENT, HELD_OUT, JOINED, PAIRS
 from transduct.experiments.results import Results
 from transduct.experiments.verdicts import Entry, claims, measured, read_published
 
+PRINTED = runs.PRINTED.label
+#: The paper's eight rivals. The plain exemplar SVM is our addition.
+RIVALS = [name for name in runs.NAMES if name != "ExemplarSVM"]
 #: The development tasks chose these methods' settings.
-_DEVELOPED = ("SVM", "KMM", "LRESVM", "ExemplarSVM", "DAESVM")
-_NOT_IN_TABLE_2 = ("ExemplarSVM", "DAESVM")  # one is ours, and the text quotes the other
-_NO_FILES = (
-    "Needs the DeCAF6 files of Amazon and Caltech, for which we know no address. The paper's "
-    "seventh layer is not at hand either."
-)
+_DEVELOPED = ("SVM", "KMM", "LRESVM", "DAESVM")
+_QUOTED = "The paper quotes most such figures from other papers, and does not name their features."
+_NO_FILES = "We could not fetch the DeCAF6 files of Amazon and Caltech: run the table DeCAF6-all."
+_NO_TIME = "As printed, this takes minutes, and we ran only the default: run the table SURF-all."
 
 
 def accuracies(results: Results, features: str = "SURF") -> pd.DataFrame:
@@ -25,71 +26,88 @@ def accuracies(results: Results, features: str = "SURF") -> pd.DataFrame:
     return table
 
 
-def studies(results: Results, of: str = "score") -> pd.DataFrame:
-    """Return DAESVM's score, or the detail ``of``, by small task and setting."""
-    return results.means(*runs.STUDIES, of=of, by="setting")
+def best_of_grid(results: Results, features: str = "SURF") -> pd.Series:
+    """Return the highest accuracy over the costs, on each task whose whole grid was run."""
+    return results.means(*runs.GRIDS[features]).dropna().max(axis=1)
 
 
-def _cell(table: str, task: str, method: str, published: str = "", setting: str = "") -> Entry:
-    calibrated = method in _DEVELOPED and task in (*DEVELOPMENT, "average")
-    return Entry(table, task, method, setting, published=published, calibrated=calibrated)
+def _cell(entry: Entry, fixed: pd.DataFrame, best: pd.Series) -> Entry:
+    """Fill in one cell. DAESVM's is the best of the grid, as in the paper, where that was run."""
+    task, is_own = entry.task, entry.method == "DAESVM"
+    ours = fixed.loc[task, PRINTED if is_own else entry.method]
+    calibrated = entry.method in _DEVELOPED and task in (*DEVELOPMENT, "average")
+    entry = replace(entry, calibrated=calibrated)
+    if is_own and task in best:
+        note = f"The best of nine pairs of costs. With the fixed pair it is {ours:.1f}."
+        ours, entry = best[task], replace(entry, tuning="chosen on test labels", note=note)
+    elif pd.isna(ours) and entry.setting == "DeCAF6" and task not in runs.SMALLEST:
+        entry = replace(entry, note=_NO_FILES)
+    elif pd.isna(ours) and is_own and task in JOINED:
+        entry = replace(entry, note=_NO_TIME)
+    return measured(entry, [ours], None if entry.published else "lost")
 
 
 def _numbers(results: Results) -> list[Entry]:
-    ours = {features: accuracies(results, features) for features in ("SURF", "DeCAF6")}
-    surf, rows = ours["SURF"], []
-    for printed in read_published("he2018_daesvm").itertuples():
-        task, method = printed.task, printed.method
-        if printed.table == "Table 1":
-            entry = _cell("Table 1", task, method, printed.value)
-            rows.append(measured(entry, [surf[method][task]]))
-        elif printed.metric == "gain_pct":
-            gain = 100 * (surf["DAESVM"][task] / surf[method.split()[-1]][task] - 1)
-            entry = Entry("gains", task, method, "SURF", "relative gain", printed.value)
-            rows.append(measured(entry, [gain]))
-        else:  # the paper does not say which features are behind a number, so both are tried
-            for features, table in ours.items():
-                entry = _cell("Section 6.3", task, method, printed.value, features)
-                entry = measured(entry, [table[method][task]])
-                absent = features == "DeCAF6" and not entry.runs and set(task) & set("AC")
-                rows.append(replace(entry, note=_NO_FILES) if absent else entry)
+    printed = read_published("he2018_daesvm").set_index(["task", "method"])["value"]
+    surf, decaf = ((accuracies(results, f), best_of_grid(results, f)) for f in runs.GRIDS)
+    rows = {}
+    for table, tasks in {"Table 1": [*PAIRS, "average"], "Table 2": JOINED}.items():
+        for task, method in pd.MultiIndex.from_product([tasks, [*RIVALS, "DAESVM"]]):
+            value = printed.get((task, method), "")
+            note = _QUOTED if value and method != "DAESVM" else ""
+            entry = Entry(table, task, method, published=value, note=note)
+            rows[task, method] = _cell(entry, *surf)
 
-    quoted = {row.task for row in rows if row.table == "Section 6.3"}
-    lost = [("Table 1", task, "DAESVM") for task in (*PAIRS, "average") if task not in quoted]
-    lost += [("Table 2", task, m) for task in JOINED for m in NAMES if m not in _NOT_IN_TABLE_2]
-    return rows + [measured(_cell(*cell), [surf[cell[2]][cell[1]]], "lost") for cell in lost]
+    others = []
+    for (task, method), value in printed.items():
+        if method == "DAESVM":  # the paper does not say which features gave it, so both are tried
+            entry = Entry("Section 6.3", task, method, "DeCAF6", published=value)
+            others.append(_cell(entry, *decaf))
+        elif method.startswith("DAESVM vs"):
+            own, rival = rows[task, "DAESVM"], rows[task, method.split()[-1]]
+            entry = Entry("gains", task, method, "SURF", "relative gain", value, tuning=own.tuning)
+            others.append(measured(entry, [100 * (own.ours / rival.ours - 1)]))
+    return [*rows.values(), *others]
 
 
 def _figures(results: Results) -> list[Entry]:
-    """Stand the ends of our curves on SURF D->W in for the three figures that are lost."""
+    """Let the ends of our curves on SURF D->W stand in for the three figures that are lost."""
     curves = {
-        "Figure 2": runs.SCRAMBLED,
-        "Figure 3": list(runs.SWEEPS["m"].values()),
-        "Figure 4": list(runs.SWEEPS["C1 / C2"].values()),
+        "Figure 2": (runs.PSEUDO_LABELS, runs.FIGURE_2["as printed"]),
+        "Figure 3": (runs.SENSITIVITY, list(runs.SWEEPS["n_components"]["as printed"].values())),
+        "Figure 4": (runs.GRIDS["SURF"][0], list(runs.GRID.values())),
     }
-    scores = studies(results).loc["SURF D->W"]
     return [
-        measured(Entry(figure, "D->W", "DAESVM", end.setting), [scores[end.setting]], "lost")
-        for figure, curve in curves.items()
+        measured(
+            Entry(figure, "D->W", "DAESVM", end.setting),
+            results.scores(table.name, "D->W", "DAESVM", end.setting),
+            "lost",
+        )
+        for figure, (table, curve) in curves.items()
         for end in (curve[0], curve[-1])
     ]
 
 
 def _claims(results: Results) -> list[Entry]:
-    surf = accuracies(results)
-    leads = surf.drop(columns="DAESVM").rsub(surf["DAESVM"], axis=0).add_prefix("DAESVM beats ")
-    on_all = leads.loc[PAIRS, ["DAESVM beats SVM", "DAESVM beats ExemplarSVM"]]
-    small = studies(results).drop([f"SURF {task}" for task in DEVELOPMENT], errors="ignore")
-    plain = small["scrambled=0"]
+    def leads(means: pd.DataFrame, own: str) -> pd.DataFrame:
+        return means[RIVALS].rsub(means[own], axis=0).add_prefix("DAESVM beats ")
+
+    guesses, parts = results.means(runs.PSEUDO_LABELS), results.means(runs.ABLATION)
+    at_random, _, of_svm, _, corrected = (guesses[m.label] for m in runs.FIGURE_2["as printed"])
+    whole, refined, no_mmd = (parts[m.label] for m in runs.PARTS["as printed"].values())
     gains = {
-        "the SVM's pseudo-labels beat random ones": plain - small["scrambled=1"],
-        "refining the pseudo-labels helps": small["n_refinements=1"] - plain,
-        "the MMD term helps": plain - small["lam=0"],
+        "DAESVM does better with the SVM's pseudo-labels than with random ones": of_svm - at_random,
+        "DAESVM does better still with corrected pseudo-labels": corrected - of_svm,
+        "DAESVM gains by refining its pseudo-labels": refined - whole,
+        "DAESVM gains by its MMD term": whole - no_mmd,
     }
+    where, note = "9 held-out SURF tasks", "The version as printed is too slow to cross-validate."
+    fixed, alike = accuracies(results).loc[HELD_OUT], results.means(runs.ALIKE)
+    tuned = {"setting": "default, tuned alike", "tuning": "cross-validated", "note": note}
     return [
-        *claims("9 held-out SURF tasks", leads.loc[HELD_OUT]),
-        *claims("12 SURF tasks", on_all, calibrated=True),
-        *claims("6 held-out small tasks", gains),
+        *claims(where, leads(fixed, PRINTED), setting="as printed"),
+        *claims(where, leads(alike, "DAESVM"), **tuned),
+        *claims(f"samples of {where}", gains, setting="as printed"),
     ]
 
 
