@@ -172,7 +172,7 @@ def _sampled(name: str, split: Any, tasks: list[str] = HELD_OUT) -> Protocol:
 
 def _guesses(given: Split, redrawn: float, corrected: float) -> Array:
     """Take the SVM's pseudo-labels, redraw a share of them, and correct a share of the known."""
-    X, y, source = given.X, given.y, np.flatnonzero(given.source)
+    X, y, source = given.X, given.y, np.asarray(given.source)
     classes, codes = np.unique(y[source], return_inverse=True)
     guesses = svm_labels(FastRoute.plain_svm, Kernel("rbf", wide_gamma(X)), X, X[source], codes)
     rng = np.random.default_rng(0)
@@ -186,13 +186,13 @@ def _from_guesses(version: Method, redrawn: float, corrected: float) -> Method:
 
     def label(given: Split) -> Array:
         guesses = _guesses(given, redrawn, corrected)
-        of_source = np.where(given.source, given.y, np.nan)
+        of_source = np.where(np.asarray(given.source), given.y, np.nan)
         model = version.vary().estimator.fit(given.X, of_source, pseudo_labels=guesses)
         return model.transduction_[~given.labeled]
 
     def details(split: Split, fit: Fit) -> Outcome:
         right = _guesses(split.hidden(), redrawn, corrected) == split.y
-        return {"pseudo": round(percent(right[np.logical_not(split.source)]), 2)}
+        return {"pseudo": round(percent(right[~np.asarray(split.source)]), 2)}
 
     setting = f"{version.setting} redrawn={redrawn:g} corrected={corrected:g}".strip()
     return Method("DAESVM", label, setting, details=details, slack=2.0)  # a row is up to 1.9
