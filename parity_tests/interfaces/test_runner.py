@@ -14,7 +14,7 @@ from sklearn.dummy import DummyClassifier
 from transduct.cli import main
 from transduct.experiments.experiment import Experiment, Run, load_experiment
 from transduct.experiments.protocol import Method, Protocol, Split, Table, Task
-from transduct.experiments.results import read_results
+from transduct.experiments.results import read_results, recorded
 from transduct.experiments.runner import on_this_machine, run_experiment
 from transduct.experiments.tuning import BestOnTestLabels, ChosenFor
 
@@ -148,3 +148,17 @@ def test_a_released_results_file_opens_and_resumes(tmp_path):
     assert (tmp_path / "yang2025.csv").read_text().startswith(RELEASED)
     assert list(outcomes) == [first, later]
     assert (outcomes[first]["score"], outcomes[later]["r_I"]) == (12.5, 0.01)
+
+
+def test_a_released_run_whose_settings_have_changed_is_kept_but_redone_once(tmp_path):
+    path, header = tmp_path / "yang2025.csv", RELEASED.splitlines()[0]
+    path.write_text(stored := f"{header}\nbenchmarks,BCI,LDS,,0,12.5,0.1,\n", newline="")
+    yang, run = load_experiment("yang2025"), Run("benchmarks", "BCI", "LDS")
+    for _ in range(2):
+        outcomes = run_experiment(
+            yang, [r for r in yang.plan() if r == run], tmp_path, HERE
+        ).outcomes
+        assert outcomes[run]["score"] == pytest.approx(
+            recorded("yang2025").outcomes[run]["score"], abs=2
+        )
+        assert path.read_text().startswith(stored) and path.read_text().count("LDS") == 2

@@ -12,7 +12,7 @@ import pandas as pd
 
 from transduct._paths import DATA
 from transduct.experiments.experiment import experiment_names, load_experiment
-from transduct.experiments.results import read_results
+from transduct.experiments.revisions import current_results
 from transduct.experiments.verdicts import MISSES, VERDICTS, Entry
 
 #: Each ported paper's experiment, and the class of the method that it proposes.
@@ -50,7 +50,7 @@ def _join(name: str, folder: Path) -> tuple[Entry, ...]:
         replace(entry, note=f"{entry.note} {misses[entry.key].cause}".strip())
         if entry.key in misses and entry.verdict in MISSES
         else entry
-        for entry in load_experiment(name).entries(read_results(folder / f"{name}.csv"))
+        for entry in load_experiment(name).entries(current_results(name, folder / f"{name}.csv"))
     )
 
 

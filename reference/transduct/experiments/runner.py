@@ -18,7 +18,8 @@ from transduct import datasets
 from transduct.datasets.catalogue import DataUnavailable, require, status
 from transduct.experiments.experiment import Experiment, Outcome, Run
 from transduct.experiments.jobs import Job
-from transduct.experiments.results import Results, append, prepare_for_appending, read_results
+from transduct.experiments.results import Results, append, prepare_for_appending
+from transduct.experiments.revisions import current_results, marked
 
 #: A run, its job, and the outcome of the run that it builds on.
 Work = tuple[Run, Job, Outcome | None]
@@ -110,7 +111,7 @@ def run_experiment(
     """
     path = out / f"{experiment.name}.csv"
     with _locked(path):
-        done, failures = read_results(path).outcomes, dict[Run, str]()
+        done, failures = current_results(experiment.name, path).outcomes, dict[Run, str]()
         prepare_for_appending(path)
         wanted = _with_prerequisites(runs)
         waiting = [run for run in wanted if run not in done]
@@ -124,12 +125,12 @@ def run_experiment(
                     if isinstance(outcome, str):
                         failures[run] = outcome
                     else:
-                        append(path, run, outcome)
+                        append(path, run, marked(experiment.name, run, outcome))
                         done[run] = outcome
                     bar.update()
                 waiting = [run for run in waiting if run not in done and run not in failures]
         failures |= dict.fromkeys(waiting, "The run that chooses its parameters failed.")
-        return Results(read_results(path).outcomes, failures)
+        return Results(current_results(experiment.name, path).outcomes, failures)
 
 
 def describe_failures(failures: Mapping[Run, str]) -> list[str]:
