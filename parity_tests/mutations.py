@@ -20,7 +20,7 @@ MUTATIONS = {
         ("return problem.loss.q * problem.C", "return -problem.loss.q * problem.C"),
     ],
     ("zang2023", "jtelm"): [
-        ("Hs.T @ Hs + alpha * S", "Hs.T @ Hs + 2 * alpha * S"),
+        ("/ C + alpha * S", "/ C + 2 * alpha * S"),
         ("gamma / (gamma + 1 / delta)", "gamma / (gamma - 1 / delta)"),
     ],
     ("he2018", "daesvm"): [

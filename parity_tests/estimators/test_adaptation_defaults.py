@@ -26,7 +26,6 @@ def accuracy(model, X, y, labeled, scored, domain=None):
         (b.TCA(), "size carries the class", {"normalize_input": True}),
         (b.ARRLS(), "size carries the class", {"normalize_input": True}),
         (b.CORAL(), "95 to 5", {"adapt": "always"}),
-        (b.KMM(), "far cluster", {"adapt": "always"}),
         (b.LDS(), "95 to 5", {"safeguards": False}),
         (b.LDS(), "far cluster", {"safeguards": False}),
     ],

@@ -16,10 +16,7 @@ def run(arguments: Namespace) -> None:
     failures = _download(wanted) if arguments.download else {}
     print(f"{'name':<26}{'rows':>7}{'MB':>7}  status")
     for entry in entries:
-        size = f"{sum(file.bytes or 0 for file in entry.files) / 1e6:.2f}" if entry.files else "pip"
-        if any(file.bytes is None for file in entry.files):
-            size = "?"
-        print(f"{entry.name:<26}{entry.rows:>7,}{size:>7}  {status(entry.name)}")
+        print(f"{entry.name:<26}{entry.rows:>7,}{entry.megabytes:>7}  {status(entry.name)}")
         if arguments.names:
             print(f"  Credit: {entry.credit}\n  Licence: {entry.licence}")
     print(f"\nDownloads go to {cache_folder()}. A folder named by TRANSDUCT_DATA is tried first.")

@@ -50,6 +50,14 @@ class DataSet:
     files: tuple[File, ...]
     package: str | None = None
 
+    @property
+    def megabytes(self) -> str:
+        """The size of the download, for a listing: a number, "pip", or "?" if it is not known."""
+        sizes = [file.bytes for file in self.files]
+        if None in sizes:
+            return "?"
+        return f"{sum(filter(None, sizes)) / 1e6:.2f}" if sizes else "pip"
+
 
 @cache
 def catalogue() -> dict[str, DataSet]:

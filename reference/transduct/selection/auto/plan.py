@@ -92,7 +92,7 @@ def for_unlike_rows(ensemble: Ensemble, X: Matrix, align: Callable[[Array], Alig
             f"{alignment.source_accuracy:.0%} of the held-out labels right."
         )
         return Plan("features", reason)
-    share = float(0.9 - 0.2 * changed - 0.2 * sure)
+    share = float(0.5 + 0.2 * (1 - changed) + 0.2 * (1 - sure))
     reason = (
         f"{_DIFFERS}, and the models' mean confidence there is {confidence:.0%}. So the two "
         f"domains were aligned, assuming that the class proportions have "
