@@ -166,6 +166,15 @@ def test_flipped_labels_come_first(monkeypatch, most_validated):
     assert np.mean(ranked["suggested"] == names[y[ranked.index]]) > 0.95
 
 
+@pytest.mark.parametrize("limit", ["_VALIDATED", "_MANY_LABELS", "_VERY_MANY_LABELS"])
+def test_among_many_labels_none_is_judged_by_a_model_that_saw_it(monkeypatch, limit):
+    monkeypatch.setattr(auto, "_VALIDATED", 50)
+    monkeypatch.setattr(auto, limit, 90)
+    rng = np.random.default_rng(0)
+    ranked = check_labels(rng.normal(size=(240, 30)), rng.integers(2, size=240))
+    assert np.mean(ranked["suggested"] == ranked["given"]) < 0.65  # the labels are pure noise
+
+
 def test_a_lone_label_is_not_judged():
     X, y = load_iris(return_X_y=True)
     ranked = check_labels(X, hide_labels(y, first_of_each(y, [10, 10, 1])))

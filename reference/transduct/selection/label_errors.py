@@ -69,6 +69,5 @@ def _held_out_probabilities(model: AutoClassifier, X: Any, codes: Array) -> Arra
             P[model.held_out_.index] = model.held_out_
             return P
         for _, fold in LabeledKFold(3, unlabeled=-1).split(codes, codes):  # it validated a sample
-            hidden = np.where(np.isin(np.arange(len(codes)), fold), -1, codes)
-            P[fold] = model.fit(X, hidden, sample_domain=1).label_distributions_[fold]
+            P[fold] = model._predict_unseen(X, codes, fold)
     return P

@@ -1,6 +1,6 @@
 """Weigh the candidates by how well they predict held-out labels, and pool the best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 
 import numpy as np
@@ -56,6 +56,7 @@ class Ensemble:
 
     A member is a weight, the factor on its scores, and its scorer. ``ratios`` favour the classes
     with few labels. ``held_out`` holds the probabilities of the validated rows, of classes ``y``.
+    ``chosen`` holds the candidates that the members were fitted from.
     """
 
     members: list[tuple[float, float, Scorer]]
@@ -63,9 +64,14 @@ class Ensemble:
     held_out: Array
     y: Array
     report: list[dict[str, str | float]]
+    chosen: list[tuple[float, float, Candidate]]
 
     def __call__(self, X: Matrix) -> Array:
         return reweigh(_pool([(w, t * f(X)) for w, t, f in self.members]), self.ratios)
+
+    def refit(self, X: Matrix, y: Array) -> "Ensemble":
+        """Train the same models, with the same weights, on other rows."""
+        return replace(self, members=[(w, t, c.fit(X, y)) for w, t, c in self.chosen])
 
     @property
     def accuracy(self) -> float:
@@ -108,4 +114,4 @@ def combine(
     held_out = _pool([(w, t * c.held_out) for w, t, c in chosen])
     members = [(w, t, c.fit(X, y)) for w, t, c in chosen]
     ratios = 1 + _UNSEEN_LABELS / counts
-    return Ensemble(members, ratios, reweigh(held_out, ratios), validated, report)
+    return Ensemble(members, ratios, reweigh(held_out, ratios), validated, report, chosen)

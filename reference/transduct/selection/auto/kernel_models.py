@@ -183,6 +183,10 @@ class _Nearest:
         return np.vstack([_nearness(part, self.y, self.unit) for part in D2])
 
 
+def _fit_nearest(view: View, unit: float, X: Matrix, y: Array) -> Scorer:
+    return _Nearest(view, view(X), y, unit)
+
+
 def nearest_row(view: View, X: Matrix, y: Array) -> Candidate:
     """Return the nearest-neighbour rule, which favours no class for having more labels."""
     unit, y_known = total_variance(view(X)), y[y >= 0]
@@ -192,7 +196,7 @@ def nearest_row(view: View, X: Matrix, y: Array) -> Candidate:
         "nearest neighbour",
         f"the nearest labelled row on {view.name}",
         _nearness(D2, y_known, unit),
-        lambda all_X, all_y: _Nearest(view, view(all_X), all_y, unit),
+        partial(_fit_nearest, view, unit),
         steady=True,
     )
 

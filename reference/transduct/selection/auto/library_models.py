@@ -88,11 +88,12 @@ def forest(name: str, model: Any, view: View, X: Matrix, y: Array) -> Candidate:
     held_out = _as_scores(fitted.model.oob_decision_function_, _floor(fitted.model))
     if (alone := is_alone(y)).any():
         held_out[alone] = fitted(X[alone])
+    return Candidate("forest", name, held_out, partial(_refit, model, view, fitted, y))
 
-    def fit(all_X: Matrix, all_y: Array) -> Scorer:
-        return fitted if len(all_y) == len(y) else fit_model(model, view, all_X, all_y)
 
-    return Candidate("forest", name, held_out, fit)
+def _refit(model: Any, view: View, fitted: Scorer, seen: Array, X: Matrix, y: Array) -> Scorer:
+    """Fit the model, unless these are the labels that ``fitted`` has ``seen``, in their order."""
+    return fitted if np.array_equal(y, seen) else fit_model(model, view, X, y)
 
 
 def cross_validated(kind: str, name: str, model: Any, view: View, X: Matrix, y: Array) -> Candidate:
