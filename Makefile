@@ -26,7 +26,7 @@ lint: $(READY)
 
 # Load every page of the built book in Chromium.
 check-book: $(READY)
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest parity_tests -m book
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest parity_tests -n auto -m book
 
 # Break an equation of each method in turn, and see that a test fails.
 mutations: $(READY)
