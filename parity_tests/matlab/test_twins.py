@@ -63,4 +63,5 @@ def test_the_demo_labels_the_wines():
 
 
 def test_a_listing_is_the_whole_file():
+    pytest.importorskip("IPython", reason="listings are for notebooks")
     assert (MATLAB_FILES / "jtelm.m").read_text() in listing("jtelm.m").data
