@@ -68,6 +68,7 @@ def _held_out_probabilities(model: AutoClassifier, X: Any, codes: Array) -> Arra
         if len(model.held_out_) == counts[counts > 1].sum():
             P[model.held_out_.index] = model.held_out_
             return P
-        for _, fold in LabeledKFold(3, unlabeled=-1).split(codes, codes):  # it validated a sample
-            P[fold] = model._predict_unseen(X, codes, fold)
+        # The model validated only a sample of the labels.
+        folds = [fold for _, fold in LabeledKFold(3, unlabeled=-1).split(codes, codes)]
+        P[np.concatenate(folds)] = np.vstack(list(model._predict_folds(X, codes, folds)))
     return P

@@ -165,19 +165,21 @@ class AutoClassifier(Classifier):
             P = np.vstack([self._scores(rows[part], target[part]) for part in self._batches(rows)])
         return apply_by_target(self, "predict_proba", X, sample_domain, pooled=P)
 
-    def _predict_unseen(self, X: Any, y: Array, rows: Array) -> Array:
-        """Return the probabilities of fitted ``rows`` from models trained without their labels.
+    def _predict_folds(self, X: Any, y: Array, folds: list[Array]) -> Iterator[Array]:
+        """Yield the probabilities of each fold of fitted rows, from models that lack its labels.
 
         ``y`` holds the fitted class codes. The choice of models, which is the slow part, is kept.
         """
-        hidden = y.copy()
-        hidden[rows] = -1
+        hidden = [np.where(np.isin(np.arange(len(y)), fold), -1, y) for fold in folds]
         if np.sum(y >= 0) > _VERY_MANY_LABELS:  # such models are trained only as they are chosen
-            return clone(self).fit(X, hidden, sample_domain=1).label_distributions_[rows]
+            for fold, given in zip(folds, hidden, strict=True):
+                yield clone(self).fit(X, given, sample_domain=1).label_distributions_[fold]
+            return
         X = self._stored(self._read_features(X, reset=False))
-        trained = Sampler(X, hidden)(hidden >= 0)
-        ensemble, unseen = self._ensemble.refit(X[trained], hidden[trained]), X[rows]
-        return np.vstack([ensemble(unseen[part]) for part in self._batches(unseen)])
+        for fold, given in zip(folds, hidden, strict=True):
+            trained = Sampler(X, given)(given >= 0)
+            ensemble, unseen = self._ensemble.refit(X[trained], given[trained]), X[fold]
+            yield np.vstack([ensemble(unseen[part]) for part in self._batches(unseen)])
 
     def _read_features(self, X: Any, reset: bool) -> Matrix:
         if reset:
