@@ -1,4 +1,4 @@
-"""The candidates that come from scikit-learn: forests, boosting and logistic regression."""
+"""The candidates with scikit-learn's interface: forests, boosting and logistic regression."""
 
 import warnings
 from dataclasses import dataclass
@@ -9,12 +9,13 @@ import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
 from transduct.selection.auto.boosted import probabilities
 from transduct.selection.auto.candidates import Candidate, Scorer, cross_validate, is_alone
+from transduct.selection.auto.forest import Forest
 from transduct.selection.auto.views import View
 
 #: Scores are log probabilities over this, which puts them on the scale of the kernel models'.
@@ -73,13 +74,9 @@ def fit_model(model: Any, view: View, X: Matrix, y: Array) -> Fitted:
 
 def forest_models(narrow: bool) -> dict[str, Any]:
     """Return the forests by name. In a table, a split may choose among most of the columns."""
-    shared = {"bootstrap": True, "random_state": 0}
     if not narrow:
-        return {"a random forest": RandomForestClassifier(**shared)}
-    return {
-        "a random forest": RandomForestClassifier(max_features=0.6, **shared),
-        "extra trees": ExtraTreesClassifier(max_features=0.5, **shared),
-    }
+        return {"a random forest": RandomForestClassifier(random_state=0)}
+    return {"a random forest": Forest(0.6), "extra trees": Forest(0.5, random_cuts=True)}
 
 
 def forest(name: str, model: Any, view: View, X: Matrix, y: Array) -> Candidate:
