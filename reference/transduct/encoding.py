@@ -13,12 +13,12 @@ from pandas.tseries.api import guess_datetime_format
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import ColumnTransformer
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from transduct._types import Array, Matrix
+from transduct.text import TermWeights, count_runs, count_words
 
 #: A column of words gives at most this many features. Its rarest values share the last.
 MOST_CATEGORIES = 100
@@ -135,9 +135,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _text_encoder(self) -> Any:
         if self.embed:
             return FunctionTransformer(_embed, kw_args={"model": self.embed})
-        shared = {"max_features": _MOST_TERMS, "sublinear_tf": True}
-        words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), **shared)
-        characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 4), **shared)
+        words, characters = (TermWeights(count, _MOST_TERMS) for count in (count_words, count_runs))
         return make_pipeline(make_union(words, characters), FunctionTransformer(_unit_length))
 
 
