@@ -7,7 +7,8 @@ READY := .venv/installed
 # Execute every chapter and render the book to _build/html/index.html.
 book: $(READY)
 	rm -rf _build
-	PATH="$(CURDIR)/$(BIN):$$PATH" OMP_NUM_THREADS=1 $(BIN)/jupyter-book build . -W -n --keep-going
+	PATH="$(CURDIR)/$(BIN):$$PATH" OMP_NUM_THREADS=1 TRANSDUCT_PROGRESS=0 \
+	  $(BIN)/jupyter-book build . -W -n --keep-going
 
 test: $(READY)
 	$(BIN)/pytest parity_tests -n auto -m "not book"

@@ -1,5 +1,7 @@
 """Selection by paper, one BLAS thread for each worker, and the ledger's counts at the end."""
 
+import os
+
 import pytest
 import scipy.linalg  # noqa: F401  (threadpoolctl can limit only a BLAS that is loaded)
 from hypothesis import settings
@@ -10,6 +12,7 @@ from transduct.experiments.experiment import experiment_names
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 threadpool_limits(1)
+os.environ["TRANSDUCT_PROGRESS"] = "0"  # or a slow machine would add lines to standard error
 
 
 def pytest_addoption(parser):

@@ -98,7 +98,7 @@ def read(arguments: Namespace) -> "Problem":
     if arguments.out:
         check_output(arguments.out, [arguments.file, arguments.target])
     options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
-    with progress("Reading"):
+    with progress("Reading", logged=True):
         if arguments.file.is_dir():
             from transduct.cli._folders import read_folders
 

@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
         table_writer(arguments.out)  # refuses a wrong name before any work is done
     problem = _reading.read(arguments)
     print(*problem.notes, sep="\n", flush=True)
-    with progress("Checking"), warnings_as_notes() as warned:
+    with progress("Checking", logged=True), warnings_as_notes() as warned:
         model, X = prepare(make_method("AutoClassifier"), problem)
         doubts = check_labels(X, problem.y, model).round(3)
     ranking = _places(problem).join(doubts, how="right")

@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
         raise ValueError(f"The report is a web page, so end {arguments.out} in .html.")
     methods = {name: load_estimator(name) if ":" in name else name for name in arguments.method}
     problem = _reading.read(arguments)
-    with progress("Comparing"):
+    with progress("Comparing", logged=True):
         comparison = compare(problem, methods, arguments.folds)
     with whole_file(arguments.out) as draft:
         draft.write_text(as_html(comparison), encoding="utf-8", errors="xmlcharrefreplace")

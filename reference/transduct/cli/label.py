@@ -71,7 +71,7 @@ def run(arguments: Namespace) -> None:
         raise _nothing_to_label(problem)
 
     print(*problem.notes, sep="\n", flush=True)
-    with progress(name), warnings_as_notes() as warned:
+    with progress(name, logged=True), warnings_as_notes() as warned:
         report("fitting")
         model, X = prepare(model, problem)
         labels, confidence, P = fit_and_label(model, X, problem, arguments.probabilities)
