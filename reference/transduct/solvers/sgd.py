@@ -15,12 +15,15 @@ from numba.extending import overload
 from numba.types import BaseTuple
 from scipy import sparse
 
-from transduct._jit import compiled
+from transduct._jit import compiled, prefetch
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import ROUNDING, column_means, squared_norms
 
 #: The first run of epochs takes about this many steps, so that two runs seldom agree by chance.
 _LEAST_UPDATES = 20_000
+#: Rows come in random order, so a step would mostly wait for memory. Each row is asked for this
+#: many steps early, a cache line at a time, up to this many bytes.
+_STEPS_AHEAD, _CACHE_LINE, _MOST_BYTES_AHEAD = 8, 64, 1024
 
 
 class Losses(NamedTuple):
@@ -55,6 +58,23 @@ def _entries(X: Any, i: int) -> Any:
 
 def _entry(X: Any, i: int, k: int) -> Any:
     """Return the column and value of one entry of row ``i``. Only compiled code calls it."""
+
+
+def _fetch(X: Any, i: int) -> None:
+    """Start to load row ``i``. Only compiled code calls it."""
+
+
+@compiled(inline="always")
+def _fetch_values(values: Array) -> None:
+    for offset in range(0, min(values.nbytes + _CACHE_LINE - 1, _MOST_BYTES_AHEAD), _CACHE_LINE):
+        prefetch(values.ctypes.data + np.uint64(offset))
+
+
+@overload(_fetch, inline="always")
+def _compile_fetch(X, i):  # type: ignore[no-untyped-def]
+    if isinstance(X, BaseTuple):
+        return lambda X, i: _fetch_values(X[2][X[0][i] : X[0][i + 1]])
+    return lambda X, i: _fetch_values(X[i])
 
 
 @overload(_entries, inline="always")
@@ -98,7 +118,10 @@ def _descend(
         for k in range(n - 1, 0, -1):
             j = int(rng.random() * (k + 1))
             rows[k], rows[j] = rows[j], rows[k]
-        for i in rows:
+        for place, i in enumerate(rows):
+            coming = rows[min(place + _STEPS_AHEAD, n - 1)]
+            _fetch(X, coming)
+            _fetch(terms, coming)
             C_plus, C_minus, slope, x_mean = terms[i, 0], terms[i, 1], terms[i, 2], terms[i, 3]
             first, last = _entries(X, i)
             v_x = 0.0
