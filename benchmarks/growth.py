@@ -4,9 +4,12 @@ Run ``python benchmarks/growth.py [ESTIMATOR ...]`` on a quiet machine. It recor
 """
 
 import multiprocessing
+import signal
 import sys
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 
 from harness import DATA, peak_gigabytes, record
 
@@ -33,12 +36,14 @@ def warped_classes(n):
 
 
 def fit_here(name, n, threads):
+    from joblib.externals.loky import get_reusable_executor
     from threadpoolctl import threadpool_limits
 
     import transduct
     from transduct.datasets import hide_labels
 
     warnings.simplefilter("ignore")
+    signal.alarm(LIMIT_SECONDS)  # ends this process
     Estimator = getattr(transduct, name)
     X, y, labeled = warped_classes(n)
     given = hide_labels(y, labeled)
@@ -47,6 +52,7 @@ def fit_here(name, n, threads):
         start = time.perf_counter()
         model = Estimator().fit(X, given)
         seconds = time.perf_counter() - start
+    get_reusable_executor().shutdown()  # or this process would wait for its idle workers
     return {
         "seconds": seconds,
         "gigabytes": peak_gigabytes(),
@@ -58,10 +64,10 @@ def fit_here(name, n, threads):
 
 def measure(name, n, threads):
     """Fit in a fresh process, which is ended if it passes the time limit."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         try:
-            return pool.apply_async(fit_here, (name, n, threads)).get(LIMIT_SECONDS)
-        except multiprocessing.TimeoutError:
+            return pool.submit(fit_here, name, n, threads).result()
+        except BrokenProcessPool:
             return {"stopped": f"not finished in {LIMIT_SECONDS} seconds"}
         except MemoryError as error:
             return {"stopped": str(error)}

@@ -1,4 +1,4 @@
-"""Choose the BLAS threads of a fit, and share batches of work among as many threads.
+"""Choose the BLAS threads of a fit, and share batches of work among as many threads or processes.
 
 The wheels of NumPy and SciPy each bring a BLAS, and the idle threads of one spin against the other.
 A fit alternates between the two, and with both pools can be over ten times slower than with none.
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import scipy.linalg  # threadpoolctl can limit only a BLAS that is loaded
+from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from transduct.scale.progress import report
@@ -42,6 +43,20 @@ def useful_threads(X: Any, pay_from: float) -> AbstractContextManager[Any]:
     return _pools(only_scipys=large).limit(limits=1)
 
 
+def _n_workers(n_parts: int) -> int:
+    pools = _pools(only_scipys=False).info() if n_parts > 1 else []
+    return min(max((pool["num_threads"] for pool in pools), default=1), _MOST_THREADS)
+
+
+def _collect(results: Iterable[Result], n_parts: int, step: str) -> list[Result]:
+    done = []
+    for result in results:
+        done.append(result)
+        if step:
+            report(f"{step} ({len(done) / n_parts:.0%})")
+    return done
+
+
 def in_threads(
     work: Callable[[Part], Result], parts: Iterable[Part], step: str = ""
 ) -> list[Result]:
@@ -50,18 +65,25 @@ def in_threads(
     There are as many threads as BLAS may use, so ``threadpool_limits`` and ``OMP_NUM_THREADS``
     limit them too. BLAS meanwhile gets one, and so does any call of this function within ``work``.
     """
-    parts, blas = list(parts), _pools(only_scipys=False)
+    parts = list(parts)
+    if (n_threads := _n_workers(len(parts))) == 1:
+        return _collect(map(work, parts), len(parts), step)
+    with _pools(only_scipys=False).limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
+        return _collect(pool.map(work, parts), len(parts), step)
 
-    def collect(results: Iterable[Result]) -> list[Result]:
-        done = []
-        for result in results:
-            done.append(result)
-            if step:
-                report(f"{step} ({len(done) / len(parts):.0%})")
-        return done
 
-    allowed = [pool["num_threads"] for pool in blas.info()] if len(parts) > 1 else []
-    if (n_threads := min(max(allowed, default=1), _MOST_THREADS)) == 1:
-        return collect(map(work, parts))
-    with blas.limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
-        return collect(pool.map(work, parts))
+def in_processes(
+    work: Callable[[Part], Result], parts: Iterable[Part], step: str = ""
+) -> list[Result]:
+    """Do what :func:`in_threads` does, for long work of small steps that hold Python's lock.
+
+    The processes take a few seconds to start. They share the memory of any large array.
+    """
+
+    def on_one_thread(part: Part) -> Result:
+        with _pools(only_scipys=False).limit(limits=1):
+            return work(part)
+
+    parts = list(parts)
+    parallel = Parallel(_n_workers(len(parts)), return_as="generator", mmap_mode="c")
+    return _collect(parallel(map(delayed(on_one_thread), parts)), len(parts), step)

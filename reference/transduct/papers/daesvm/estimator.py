@@ -192,8 +192,8 @@ class DAESVM(ExemplarEnsemble):
     tol : float
         Stop when a round moves an SVM's outputs by less than this fraction of their spread.
     n_jobs : int, optional
-        The number of processes that share the exemplars; -1 for all cores. By default, threads
-        share them past 5,000 rows.
+        The number of processes that share the exemplars; -1 for all cores. By default, past
+        5,000 rows, there are as many workers as BLAS has threads.
     verbose : bool
         Whether to show a progress bar.
     random_state : int, optional
@@ -420,7 +420,7 @@ class DAESVM(ExemplarEnsemble):
     def _run(self, route: Route, train: Callable, jobs: list[Array]) -> Iterable[list[Trained]]:
         unasked = self.n_jobs is None and not self.verbose
         if unasked and isinstance(route, FastRoute) and route.X.shape[0] > MANY_ROWS:
-            return route.in_threads(train, jobs)
+            return route.side_by_side(train, jobs)
         return Parallel(self.n_jobs, return_as="generator")(map(delayed(train), jobs))
 
     def _outputs(self, X: Matrix) -> Array:

@@ -17,18 +17,21 @@ from transduct.blocks.kernels import Expansion, Kernel
 from transduct.papers.daesvm import eigenbasis
 from transduct.papers.daesvm import equations as eq
 from transduct.scale.policy import EIGENVECTORS, approximation, choose_landmarks
-from transduct.scale.threads import in_threads
+from transduct.scale.threads import in_processes, in_threads
 from transduct.solvers.dual import svm_dual
 from transduct.solvers.smo import smo
 
 #: So many leading features estimate an SVM's outputs; the length of the others bounds the error.
-_LEADING = 160
+#: Of many rows fewer are read, so that they stay in the processor's cache.
+_LEADING, _LEADING_OF_MANY_ROWS = 160, 64
 #: Admitting a few negatives more than are known to be needed often saves solving again.
 _SPARE_ROWS = 10
-#: Past this many rows, the exemplars are trained on threads and scored through a shared basis.
+#: Past this many rows, the exemplars are trained side by side and scored through a shared basis.
 MANY_ROWS = 5000
 #: That basis misses this share of the outputs' variance, which is far less than ``tol`` allows.
 _MISSED_VARIANCE = 1e-5
+#: From this many exemplars, processes repay their start. Threads mostly wait for Python's lock.
+_MANY_EXEMPLARS = 3000
 
 
 @compiled(fastmath=True)
@@ -58,6 +61,7 @@ class Features:
 
     def __init__(self, K: Array) -> None:
         self.exact = K
+        self.n_leading = _LEADING if len(K) <= MANY_ROWS else _LEADING_OF_MANY_ROWS
 
     @cached_property
     def single(self) -> Array:
@@ -65,11 +69,11 @@ class Features:
 
     @cached_property
     def leading(self) -> Array:
-        return np.ascontiguousarray(self.single[:, :_LEADING])
+        return np.ascontiguousarray(self.single[:, : self.n_leading])
 
     @cached_property
     def trailing_length(self) -> Array:
-        return np.sqrt(squared_norms(self.exact[:, _LEADING:]))
+        return np.sqrt(squared_norms(self.exact[:, self.n_leading :]))
 
 
 class Problem:
@@ -117,7 +121,7 @@ class Problem:
         if self.a.any():
             count = int(np.count_nonzero(self.a))
         else:  # It takes C1/C2 negatives at their bound to offset a positive, and m to fix w.
-            self.outputs = K.leading @ (M[:_LEADING] @ KM.sum(axis=0)).astype(np.float32)
+            self.outputs = K.leading @ (M[: K.n_leading] @ KM.sum(axis=0)).astype(np.float32)
             count = int(1.5 * (len(rows) * min(p.C1 / p.C2, 200) + p.m))
         while count:
             count += _SPARE_ROWS
@@ -138,8 +142,8 @@ class Problem:
     def _count_above(self, margin: float, w: Array, rows: Array) -> int:
         """Estimate the outputs Kw, and count exactly how many of ``rows`` pass ``margin``."""
         K, w = self.K, w.astype(np.float32)
-        self.outputs = K.leading @ w[:_LEADING]
-        highest = self.outputs + K.trailing_length * np.linalg.norm(w[_LEADING:])
+        self.outputs = K.leading @ w[: K.n_leading]
+        highest = self.outputs + K.trailing_length * np.linalg.norm(w[K.n_leading :])
         doubtful = rows[highest[rows] > margin]
         self.outputs[doubtful] = _outputs_of_rows(K.single, doubtful, w)
         return int(np.sum(self.outputs[doubtful] > margin))
@@ -169,14 +173,16 @@ class FastRoute:
         self._profiles: dict[eq.Parameters, Array] = {}
         self._last: dict[int, tuple[Array, Array]] = {}  # each thread's last v and Kv
 
-    def in_threads(self, train: Callable[[Array], list], jobs: list[Array]) -> list[list]:
-        """Run the jobs so that their results do not depend on which thread takes which."""
+    def side_by_side(self, train: Callable[[Array], list], jobs: list[Array]) -> list[list]:
+        """Run the jobs so that their results do not depend on which worker takes which."""
 
         def afresh(job: Array) -> list:
             self._last.pop(get_ident(), None)
             return train(job)
 
-        return in_threads(afresh, jobs, "training the exemplars")
+        _ = self.K.leading, self.K.trailing_length  # made now, so that the workers share them
+        share_out = in_processes if sum(map(len, jobs)) >= _MANY_EXEMPLARS else in_threads
+        return share_out(afresh, jobs, "training the exemplars")
 
     @staticmethod
     def plain_svm(K: Array, y: Array) -> tuple[Array, float]:
