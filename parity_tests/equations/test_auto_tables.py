@@ -175,6 +175,15 @@ def test_among_many_labels_none_is_judged_by_a_model_that_saw_it(monkeypatch, li
     assert np.mean(ranked["suggested"] == ranked["given"]) < 0.65  # the labels are pure noise
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_class_that_loses_suspects_stays_in_every_fold(monkeypatch, seed):
+    monkeypatch.setattr(auto, "_VALIDATED", 50)
+    rng, y = np.random.default_rng(seed), np.repeat([0, 1, 2], [60, 60, 7])
+    X = rng.normal(size=(127, 3)) + 9 * np.eye(3)[y]
+    X[123:] = rng.normal(size=(4, 3)) + 9 * np.eye(3)[[0, 0, 1, 1]]
+    assert set(check_labels(X, y).index[:4]) == {123, 124, 125, 126}
+
+
 def test_a_lone_label_is_not_judged():
     X, y = load_iris(return_X_y=True)
     ranked = check_labels(X, hide_labels(y, first_of_each(y, [10, 10, 1])))

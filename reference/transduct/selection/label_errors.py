@@ -1,6 +1,8 @@
 """Find the given labels that are most likely to be wrong."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from sklearn.base import clone
 
 from transduct._types import Array
 from transduct.inputs import LabelWarning, choose_marker, encode_labels, is_unlabeled, read_labels
+from transduct.scale.progress import progress
 from transduct.selection.auto.estimator import AutoClassifier
 from transduct.selection.splitters import LabeledKFold
 
@@ -44,12 +47,14 @@ def check_labels(X: Any, y: Any, model: AutoClassifier | None = None) -> pd.Data
     rows = np.flatnonzero(codes >= 0)
     given = codes[rows]
 
-    P = _held_out_probabilities(model, X, codes)[rows]
-    suspect = P.max(axis=1) > _SUSPECT_ODDS * P[np.arange(len(rows)), given]
-    suspect &= np.bincount(given[~suspect], minlength=len(classes))[given] >= 2
-    if suspect.any():
-        codes[rows[suspect]] = -1
-        P = (P + _held_out_probabilities(model, X, codes)[rows]) / 2
+    with warnings.catch_warnings(action="ignore", category=LabelWarning), progress("Checking"):
+        P, again = _first_round(model, X, codes)  # which would warn of having no target
+        P = P[rows]
+        suspect = P.max(axis=1) > _SUSPECT_ODDS * P[np.arange(len(rows)), given]
+        suspect &= np.bincount(given[~suspect], minlength=len(classes))[given] >= 2
+        if suspect.any():
+            codes[rows[suspect]] = -1
+            P = (P + again(codes)[rows]) / 2
 
     alone = np.bincount(given)[given] == 1
     table = {
@@ -60,15 +65,32 @@ def check_labels(X: Any, y: Any, model: AutoClassifier | None = None) -> pd.Data
     return pd.DataFrame(table, index=rows).sort_values("doubt", ascending=False, kind="stable")
 
 
-def _held_out_probabilities(model: AutoClassifier, X: Any, codes: Array) -> Array:
-    """Return each row's class probabilities from a fit that did not see its label."""
-    with warnings.catch_warnings(action="ignore", category=LabelWarning):  # of having no target
-        P = model.fit(X, codes, sample_domain=1).label_distributions_
-        counts = np.bincount(codes[codes >= 0])
-        if len(model.held_out_) == counts[counts > 1].sum():
-            P[model.held_out_.index] = model.held_out_
-            return P
-        # The model validated only a sample of the labels.
-        folds = [fold for _, fold in LabeledKFold(3, unlabeled=-1).split(codes, codes)]
-        P[np.concatenate(folds)] = np.vstack(list(model._predict_folds(X, codes, folds)))
+def _fitted_probabilities(model: AutoClassifier, X: Any, codes: Array) -> Array:
+    """Fit the model. A row that it validated gets the probabilities of fits without its label."""
+    P = model.fit(X, codes, sample_domain=1).label_distributions_
+    P[model.held_out_.index] = model.held_out_
     return P
+
+
+def _first_round(
+    model: AutoClassifier, X: Any, codes: Array
+) -> tuple[Array, Callable[[Array], Array]]:
+    """Return each row's class probabilities from a fit that did not see its label.
+
+    Also return the function that does the same again, given codes with some labels hidden.
+    """
+    P, counts = _fitted_probabilities(model, X, codes), np.bincount(codes[codes >= 0])
+    if len(model.held_out_) == counts[counts > 1].sum():
+        return P, partial(_fitted_probabilities, model, X)
+
+    # The model validated only a sample of the labels. Its choice serves for both rounds.
+    labeled = codes >= 0
+
+    def by_folds(given: Array) -> Array:
+        folds = [fold for _, fold in LabeledKFold(3, unlabeled=-1).split(given, given)]
+        folds[0] = np.append(folds[0], np.flatnonzero(labeled & (given < 0)))  # no fit sees these
+        held_out = P.copy()
+        held_out[np.concatenate(folds)] = np.vstack(list(model._predict_folds(X, given, folds)))
+        return held_out
+
+    return by_folds(codes), by_folds
