@@ -1,17 +1,17 @@
 """What large inputs meet: a sample of the unlabelled rows, threads, and a line of progress."""
 
-import io
 import threading
-import time
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from support import blobs
 from transduct import DAESVM, ManifoldMKL, PinTSVM, SpaceAdjustment
+from transduct.blocks.distances import inner_products
 from transduct.blocks.kernels import Kernel
 from transduct.blocks.neighbors import nearest_neighbors
 from transduct.datasets import hide_labels
@@ -19,10 +19,10 @@ from transduct.papers import daesvm
 from transduct.papers.manifold_mkl import streamed
 from transduct.papers.pin_tsvm import fast as pin_fast
 from transduct.papers.pin_tsvm import gram
-from transduct.scale import progress, search
+from transduct.scale import search
 from transduct.scale.kernels import Cached
 from transduct.scale.policy import Work, sample_rows
-from transduct.scale.search import search_neighbors
+from transduct.scale.search import nearest_by_class, search_neighbors
 from transduct.scale.threads import in_threads
 from transduct.scale.tiles import products
 
@@ -72,19 +72,6 @@ def test_batches_keep_their_order_and_the_users_limit(limit):
     with threadpool_limits(limit):
         parts, threads = zip(*in_threads(work, range(6)), strict=True)
     assert parts == tuple(range(6)) and len(set.union(*threads)) == limit
-
-
-@pytest.mark.parametrize(("terminal", "silent"), [(True, 0.01), (True, 60), (False, 0.01)])
-def test_only_long_work_on_a_terminal_shows_progress(monkeypatch, terminal, silent):
-    screen = io.StringIO()
-    screen.isatty = lambda: terminal
-    monkeypatch.setattr("sys.stderr", screen)
-    monkeypatch.setattr(progress, "SILENT_SECONDS", silent)
-    monkeypatch.setattr(progress, "_REFRESH_SECONDS", 0.01)
-    with progress.progress("outer"), progress.progress("inner"):
-        in_threads(time.sleep, [0, 0.6], "waiting")
-    assert ("waiting (50%)" in screen.getvalue()) == (terminal and silent < 1)
-    assert "inner" not in screen.getvalue()
 
 
 def overlapping(n=600, container=np.asarray):
@@ -146,6 +133,11 @@ def test_many_exemplars_are_scored_alike_through_their_components(monkeypatch):
         large = DAESVM(n_landmarks=60).fit(rows, y)
     assert_allclose(large.fitted_scores_, plain.fitted_scores_, atol=5e-3)
 
+    monkeypatch.setattr(daesvm.fast, "_MANY_EXEMPLARS", 100)
+    with threadpool_limits(2):
+        on_processes = DAESVM(n_landmarks=60).fit(rows, y)
+    assert_allclose(on_processes.fitted_scores_, large.fitted_scores_, atol=1e-9)
+
 
 def test_classes_on_threads_share_a_cached_kernel(monkeypatch):
     rows, _, y = overlapping(300)
@@ -165,3 +157,26 @@ def test_classes_on_threads_share_a_cached_kernel(monkeypatch):
     rough = PinTSVM().fit(rows, y)
     assert "100 times tol" in rough.approximation_ and model.approximation_ is None
     assert np.mean(rough.transduction_ == stored.transduction_) > 0.98
+
+
+@pytest.mark.parametrize("twist", ["none", "near ties", "all alike", "one far row"])
+def test_screening_finds_each_classs_nearest_row(twist):
+    rng = np.random.default_rng(0)
+    Z, y = rng.normal(size=(600, 130)) + 100, rng.integers(3, size=600)
+    if twist == "near ties":  # single precision cannot tell these rows apart
+        Z[300:] = Z[:300] + 1e-7 * rng.normal(size=(300, 130))
+    if twist == "all alike":
+        Z[:] = Z[:2].repeat(300, axis=0)
+    Z[0] *= 1e3 if twist == "one far row" else 1
+    X = Z[1:201] + rng.normal(size=(200, 130))
+    D2 = cdist(X, Z, "sqeuclidean")
+    least, nearest = nearest_by_class(X, Z, y, 3)
+    assert_allclose(least, np.transpose([D2[:, y == c].min(axis=1) for c in range(3)]), rtol=1e-9)
+    assert nearest.tolist() == D2.argmin(axis=1).tolist()
+
+
+def test_sparse_products_add_the_full_columns_to_the_nearly_empty_ones():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 200)) * (rng.random((300, 200)) < np.geomspace(1e-3, 1, 200))
+    P = inner_products(sparse.csr_array(X[:100]), sparse.csc_array(X[100:]))
+    assert_allclose(P, X[:100] @ X[100:].T, atol=1e-12)

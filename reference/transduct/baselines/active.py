@@ -31,8 +31,12 @@ class _Model:
     n_classes: int
 
     def __call__(self, X: Matrix) -> Array:
-        scores = np.full((X.shape[0], self.n_classes), _UNSEEN)
-        f = self.svm._scores(X, np.ones(X.shape[0], dtype=bool)) if self.svm else np.zeros(1)
+        n = X.shape[0]
+        return self.widen(self.svm._scores(X, np.ones(n, bool)) if self.svm else np.zeros((n, 1)))
+
+    def widen(self, f: Array) -> Array:
+        """Give the SVM's scores ``f`` a column for every class."""
+        scores, f = np.full((len(f), self.n_classes), _UNSEEN), f.reshape(len(f), -1)
         scores[:, self.seen] = np.hstack([-f, f]) if len(self.seen) == 2 else f
         return scores
 
@@ -131,15 +135,16 @@ class ATDK(Classifier):
         data = self._read(X, y, sample_domain)
         X, pool = data.X, data.target & data.labeled
         kernel = make_kernel(without_far_rows(X, data.y), "rbf", self.gamma)
-        train = partial(_train, SVM(self.C, gamma=kernel.gamma, unlabeled=-1), data.n_classes)
+        svm = SVM(self.C, gamma=kernel.gamma, unlabeled=-1)
+        train = partial(_train, svm, data.n_classes)
         y, self.transferred_ = data.y, np.zeros(len(pool), dtype=bool)
         if len(np.unique(y[pool])) == data.n_classes:
             y, source_helps = self._label_pool(train, data)
             if source_helps if self.keep_source == "auto" else self.keep_source:
                 y = np.where(data.source, data.y, y)
         self.queried_ = pool & ~self.transferred_
-        self._final = train(X[y >= 0], y[y >= 0])
-        return self._finish(data, self._final(X))
+        self._final = _Model(svm.fit(X, y), np.arange(data.n_classes), data.n_classes)
+        return self._finish(data, self._final.widen(svm.fitted_scores_))
 
     def _label_pool(
         self, train: Callable[[Matrix, Array], _Model], data: TrainingSet
@@ -147,7 +152,8 @@ class ATDK(Classifier):
         """Return the pool's labels, and whether the source's SVM kept up with the pool's own."""
         X, rng = data.X, check_random_state(self.random_state)
         source, pool = data.source & data.labeled, data.target & data.labeled
-        P = softmax(train(X[source], data.y[source])(X), axis=1)
+        P = np.zeros((len(pool), data.n_classes))
+        P[pool] = softmax(train(X[source], data.y[source])(X[pool]), axis=1)
 
         # Ask at random until every class has turned up.
         waiting = rng.permutation(np.flatnonzero(pool))

@@ -48,8 +48,8 @@ def best_overlap(Ds: Array, Dt: Array, squared_scales: Array) -> Array:
     """Return each candidate's largest :func:`overlap`, given the domains' squared distances."""
     if not len(Dt):
         return np.ones(Ds.shape[1])
-    gammas = 0.5 / squared_scales
-    return np.max([overlap(gaussian(Ds, gamma), gaussian(Dt, gamma)) for gamma in gammas], axis=0)
+    S, T, gammas = np.empty_like(Ds), np.empty_like(Dt), 0.5 / squared_scales
+    return np.max([overlap(gaussian(Ds, g, out=S), gaussian(Dt, g, out=T)) for g in gammas], axis=0)
 
 
 class LSSA(SubspaceClassifier):

@@ -12,13 +12,14 @@ from sklearn.utils import check_random_state
 from transduct._types import Array, Matrix
 from transduct._warn import warn
 from transduct.base import Classifier, fitting
-from transduct.baselines.supervised import least_by_class, training_scores
+from transduct.baselines.supervised import training_scores
 from transduct.blocks.diagnosis import without_far_rows
 from transduct.blocks.kernels import make_kernel
 from transduct.inputs import LabelWarning, TrainingSet
 from transduct.parameters import COUNT, between
 from transduct.scale.kernels import nystroem
 from transduct.scale.memory import require_memory
+from transduct.scale.search import least_by_class
 from transduct.solvers.lbfgs import minimize
 from transduct.solvers.metric import inverse_from_cholesky, pair_hessian, preconditioner
 

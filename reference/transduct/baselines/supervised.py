@@ -5,24 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from transduct._jit import compiled
 from transduct._types import Array, Matrix
 from transduct.base import Classifier, fitting
-from transduct.blocks.distances import squared_distances
-from transduct.blocks.neighbors import nearest_neighbors
 from transduct.inputs import TrainingSet
 from transduct.scale.memory import batches
-
-
-@compiled()
-def least_by_class(D2: Array, y: Array, n_classes: int) -> Array:
-    """Return each row's least entry among the columns of each class."""
-    least = np.full((len(D2), n_classes), np.inf)
-    for i in range(len(D2)):
-        for j in range(len(y)):
-            if D2[i, j] < least[i, y[j]]:
-                least[i, y[j]] = D2[i, j]
-    return least
+from transduct.scale.search import nearest_by_class
 
 
 def training_scores(
@@ -66,10 +53,9 @@ class NearestNeighbor(Classifier):
         return self._finish(data, training_scores(self._scores, data, self._X))
 
     def _scores(self, X: Matrix, target: Array) -> Array:
-        D2 = squared_distances(X, self._X)
-        scores = -least_by_class(D2, self._y, len(self.classes_))
-        nearest = nearest_neighbors(X, 1, self._X, D2)[0][:, 0]
+        least, nearest = nearest_by_class(X, self._X, self._y, len(self.classes_))
+        scores = -least
         # Lift the winner by a hair, so that a tie between classes goes to the lowest index.
         best = scores.max(axis=1)
-        scores[np.arange(len(D2)), self._y[nearest]] = best - 1e-15 * best + np.finfo(float).tiny
+        scores[np.arange(len(least)), self._y[nearest]] = best - 1e-15 * best + np.finfo(float).tiny
         return scores

@@ -26,8 +26,14 @@ def squared_norms(X: Matrix) -> Array:
 
 def inner_products(X: Matrix, Z: Matrix) -> Array:
     """Return :math:`XZ^\\top` as a dense array in row order."""
-    if sparse.issparse(X) and sparse.issparse(Z) and Z.nnz > 0.05 * Z.shape[0] * Z.shape[1]:
-        X, Z = dense(X), dense(Z)  # BLAS is the faster from about this density
+    if sparse.issparse(X) and sparse.issparse(Z):
+        # BLAS is the faster on the well-filled columns, such as those of a text's common words.
+        (n, _), (m, _), X, Z = X.shape, Z.shape, X.tocsr(), Z.tocsr()
+        in_X, in_Z = (np.bincount(rows.indices, minlength=X.shape[1]) for rows in (X, Z))
+        if (full := in_X * in_Z > n * m / 100 + n + m).any():
+            P = dense(X[:, full]) @ dense(Z[:, full]).T
+            P += dense(X[:, ~full] @ Z[:, ~full].T)
+            return P
     return np.ascontiguousarray(dense(X @ Z.T))
 
 

@@ -1,8 +1,7 @@
 """Harmonic functions on a graph (Zhu, Ghahramani and Lafferty 2003)."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import cg
+from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
 from transduct._types import Array, Matrix
@@ -30,9 +29,11 @@ def harmonic_solution(W: Matrix, labeled: Array, Y: Array) -> Array:
     F = np.zeros((len(labeled), Y.shape[1]))
     F[labeled] = Y
     L_uu = laplacian(W)[~labeled][:, ~labeled]
-    jacobi = sparse.diags_array(1 / np.maximum(L_uu.diagonal(), 1e-100))
+    inverse_degrees = 1 / np.maximum(L_uu.diagonal(), 1e-100)
+    system = LinearOperator(L_uu.shape, L_uu.dot, dtype=float)
+    jacobi = LinearOperator(L_uu.shape, inverse_degrees.__mul__, dtype=float)
     for column, inflow in zip(F.T, (W[~labeled][:, labeled] @ Y).T, strict=True):
-        column[~labeled], unfinished = cg(L_uu, inflow, rtol=1e-11, M=jacobi)
+        column[~labeled], unfinished = cg(system, inflow, rtol=1e-11, M=jacobi)
         if unfinished:
             residual = np.linalg.norm(L_uu @ column[~labeled] - inflow) / np.linalg.norm(inflow)
             message = f"The harmonic solve stopped at a relative residual of {residual:.2g}."

@@ -59,6 +59,17 @@ class OnDemand:
         return self.kernel.expansion(self.X, a)(self.X)
 
 
+@compiled()
+def submatrix(K: Array, rows: Array, columns: Array) -> Array:
+    """Return ``K[np.ix_(rows, columns)]``, several times sooner."""
+    part = np.empty((len(rows), len(columns)), K.dtype)
+    for i in range(len(rows)):
+        row = K[rows[i]]
+        for j in range(len(columns)):
+            part[i, j] = row[np.uint64(columns[j])]
+    return part
+
+
 @compiled(fastmath=True)
 def _sum_rows(rows: Array, which: Array, weights: Array) -> Array:
     total = np.zeros(rows.shape[1])

@@ -152,6 +152,6 @@ class _TiledExpansion(Expansion):
         return products([self.kernel], np.eye(1), X, self.basis, self.a)[0] + self.b
 
 
-def tiled(f: Expansion) -> Expansion:
-    """Return the same function, computed by tiles if it is a sum of many Gaussians."""
-    return _TiledExpansion(**vars(f)) if f.kernel.name == "rbf" and len(f.a) > _SMALL_BASIS else f
+def tiled(f: Expansion, fewest: int = _SMALL_BASIS) -> Expansion:
+    """Return the same function, computed by tiles if it is a sum of over ``fewest`` Gaussians."""
+    return _TiledExpansion(**vars(f)) if f.kernel.name == "rbf" and len(f.a) > fewest else f

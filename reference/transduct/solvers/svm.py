@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from transduct._types import Array
-from transduct.scale.kernels import OnDemand
+from transduct.scale.kernels import OnDemand, submatrix
 from transduct.scale.policy import ONE_DUAL, store_or_stream
 from transduct.scale.threads import in_threads
 from transduct.solvers.dual import Solution, svm_dual
@@ -40,5 +40,5 @@ def _among(K: Array | OnDemand, rows: Array) -> Array | OnDemand:
     if len(rows) == len(K):
         return K
     if isinstance(K, np.ndarray):
-        return K[np.ix_(rows, rows)]
+        return submatrix(K, rows, rows)
     return store_or_stream(ONE_DUAL, K.kernel, K.X[rows])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from statistics import median_low
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from transduct._types import Array, Matrix
 from transduct.selection.auto.candidates import Candidate, Scorer
@@ -26,8 +26,9 @@ def calibrate(held_out: Array, y: Array) -> tuple[float, float]:
 
     A weak prior keeps the factor near 4 when there are few rows.
     """
-    rows = np.arange(len(y))
-    losses = np.array([-log_softmax(t * held_out, axis=1)[rows, y].sum() for t in _SHARPNESS])
+    behind = np.ascontiguousarray(held_out.T) - held_out.max(axis=1)  # so that exp cannot overflow
+    normalisers = [np.log(np.exp(t * behind).sum(axis=0)).sum() for t in _SHARPNESS]
+    losses = normalisers - _SHARPNESS * behind[y, np.arange(len(y))].sum()
     best = np.argmin(losses + np.log(_SHARPNESS / USUAL_SHARPNESS) ** 2)
     return float(_SHARPNESS[best]), float(losses[best])
 

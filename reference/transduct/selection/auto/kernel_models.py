@@ -9,7 +9,6 @@ from scipy import linalg, sparse
 from sklearn.metrics.pairwise import laplacian_kernel, manhattan_distances
 
 from transduct._types import Array, Matrix
-from transduct.baselines.supervised import least_by_class
 from transduct.blocks.distances import column_means, squared_distances, total_variance
 from transduct.blocks.graphs import (
     heat_weights,
@@ -20,15 +19,19 @@ from transduct.blocks.graphs import (
 from transduct.blocks.harmonic import neighbor_mean
 from transduct.blocks.kernels import Expansion, Kernel, gaussian
 from transduct.blocks.labels import one_hot
+from transduct.scale.kernels import submatrix
 from transduct.scale.memory import batches
 from transduct.scale.policy import ONE_DUAL, store_or_stream
-from transduct.scale.search import search_neighbors
+from transduct.scale.search import least_by_class, search_neighbors
+from transduct.scale.tiles import tiled
 from transduct.selection.auto.candidates import Candidate, Scorer, cross_validate, is_alone, keep
 from transduct.selection.auto.views import View
 from transduct.solvers.reduction import kron_reduction
 from transduct.solvers.svm import solve_pairs
 
 _NEIGHBORS = 6
+#: With this many support vectors, scoring the rows would be most of a large fit's time.
+_TILED_FROM = 1000
 
 
 def ridge(K: Array, Y: Array, penalty: float) -> tuple[Array, Array]:
@@ -96,18 +99,18 @@ def fit_svm(view: View, factor: float, C: float, X: Matrix, y: Array) -> Scorer:
     Z = view(X)
     kernel = Kernel("rbf", factor / total_variance(Z))
     A, b = solve_pairs(store_or_stream(ONE_DUAL, kernel, Z), y, np.full(len(y), C), tol=1e-3)
-    return _OnView(view, kernel.expansion(Z, A, b), y.max() + 1)
+    return _OnView(view, tiled(kernel.expansion(Z, A, b), _TILED_FROM), y.max() + 1)
 
 
 def _fit_ridge(view: View, kernel: Kernel, penalty: float, X: Matrix, y: Array) -> Scorer:
     Z = view(X)
     A = validate_ridge(kernel(Z), y, penalty)[0]
-    return _OnView(view, kernel.expansion(Z, A, A.sum(axis=0)))
+    return _OnView(view, tiled(kernel.expansion(Z, A, A.sum(axis=0)), _TILED_FROM))
 
 
 def _svm_margins(K: Array, y: Array, C: float, train: Array, test: Array) -> Array:
-    A, b = solve_pairs(K[np.ix_(train, train)], y[train], np.full(len(train), C), tol=1e-3)
-    return worst_margins(K[np.ix_(test, train)] @ A + b, y.max() + 1)
+    A, b = solve_pairs(submatrix(K, train, train), y[train], np.full(len(train), C), tol=1e-3)
+    return worst_margins(submatrix(K, test, train) @ A + b, y.max() + 1)
 
 
 def svm_names(view: View, factor: float, C: float) -> tuple[str, str]:
