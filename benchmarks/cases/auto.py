@@ -25,10 +25,10 @@ def table(n_rows, n_labeled):
     return X, y, np.arange(n_rows) < n_labeled
 
 
-def real_table(name, n_labeled):
+def real_table(name, n_labeled, n_rows):
     from tables import draw
 
-    return draw(name, n_labeled, seed=0)
+    return draw(name, n_labeled, seed=0, most_rows=n_rows)
 
 
 def grid_search(load):
@@ -49,8 +49,8 @@ def beside_a_search(n_rows, n_labeled):
     )
 
 
-def beside_four_rivals(name):
-    load = partial(real_table, name, 300)
+def beside_four_rivals(name, n_rows=3000):
+    load = partial(real_table, name, n_rows // 10, n_rows)
 
     def side():
         from tables import RIVALS, for_rivals
@@ -66,18 +66,18 @@ def beside_four_rivals(name):
 
         return work
 
-    data = f"the raw table {name}, 3,000 rows, 300 labelled"
+    data = f"the raw table {name}, {n_rows:,} rows, {n_rows // 10:,} labelled"
     return Case("AutoClassifier", data, fitting(AutoClassifier, load), FOUR_RIVALS, side, 2)
 
 
-def on_text():
-    load = partial(real_table, "modeldata/training_data", 200)
+def on_text(name, words, n_rows, n_labeled):
+    load = partial(real_table, name, n_labeled, n_rows)
 
     def side():
         frame, y, labeled = load()
 
         def work():
-            X = TfidfVectorizer().fit_transform(frame["review"])
+            X = TfidfVectorizer().fit_transform(frame.iloc[:, -1])
             search = GridSearchCV(LogisticRegression(), {"C": [0.1, 1, 10, 100, 1000]})
             return 100 * search.fit(X[labeled], y[labeled]).score(X[~labeled], y[~labeled])
 
@@ -86,7 +86,7 @@ def on_text():
     against = "TF-IDF of words, and a search over five logistic regressions"
     return Case(
         "AutoClassifier",
-        "3,000 reviews, 200 labelled",
+        f"{n_rows:,} {words}, {n_labeled:,} labelled",
         fitting(AutoClassifier, load),
         against,
         side,
@@ -121,8 +121,10 @@ CASES = [
     beside_a_search(2000, 200),
     beside_a_search(2000, 1000),
     *map(beside_four_rivals, ("modeldata/wa_churn", "ISLR/Wage", "AER/HealthInsurance")),
-    on_text(),
-    on_flipped_labels(500),
+    beside_four_rivals("ggplot2/diamonds", 50_000),
+    on_text("modeldata/training_data", "reviews", 3000, 200),
+    on_text("dslabs/trump_tweets", "tweets", 15_000, 1000),
+    *map(on_flipped_labels, (500, 5000)),
     Case(
         "AutoClassifier",
         "20,000 rows, 10,000 labelled",

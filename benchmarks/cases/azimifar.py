@@ -3,7 +3,8 @@
 from functools import partial
 
 import numpy as np
-from scipy import linalg
+from sklearn.decomposition import PCA
+from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import SVC
 
 from harness import Case
@@ -29,12 +30,14 @@ def fitting(make, task, step=1):
     return side
 
 
-def eigendecomposition():
-    X = one_draw("Mushroom", 30, 0).X[::2]
-    K = X @ X.T + np.diag(np.linspace(1, 2, len(X)))
+def neighbors_and_svc():
+    """What comes before and after the SDP: each row's neighbours, the components and an SVM."""
+    X, y, labeled = one_draw("Mushroom", 30, 0)[:3]
 
     def work():
-        linalg.eigh(K, driver="evd")
+        NearestNeighbors(algorithm="brute").fit(X).kneighbors()
+        Z = PCA(min(100, X.shape[1])).fit_transform(X)
+        return 100 * np.mean((SVC().fit(Z[labeled], y[labeled]).predict(Z) == y)[~labeled])
 
     return work
 
@@ -67,9 +70,9 @@ CASES = [
         "SpaceAdjustment",
         "Mushroom, 8,124 rows",
         fitting(SpaceAdjustment, "Mushroom"),
-        "one dense eigendecomposition of only half that size",
-        eigendecomposition,
-        1,
+        "scikit-learn's neighbours, PCA and one SVC, with no SDP",
+        neighbors_and_svc,
+        2 / 3,
         memory_goal=2,
     ),
     *(

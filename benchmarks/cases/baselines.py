@@ -86,15 +86,15 @@ def two_eigh(k):
     return step
 
 
-def kernel_system(columns):
-    """The kernel, its LU factors, and a solve and a product in each of ten passes."""
+def kernel_system(columns, passes):
+    """The kernel, its LU factors, and a solve and a product in each pass that our fit needs."""
     from scipy.linalg import lu_factor, lu_solve
 
     def step(X, Xs, Xt):
         U = normr(X[:, :columns])
         K = np.exp(U @ U.T)
         lu = lu_factor(K.T, check_finite=False)
-        for _ in range(10):
+        for _ in range(passes):
             lu_solve(lu, U[:, :11], check_finite=False).T @ K
 
     return step
@@ -142,8 +142,8 @@ CASES = [
         random_state=0,
     ),
     case("GFK", BARE, floor(two_eigh(20)), 2 / 3),
-    case("ARRLS", BARE, floor(kernel_system(800)), 2 / 3),
-    case("MEDA", BARE, floor(two_eigh(20), kernel_system(40)), 2 / 3),
+    case("ARRLS", BARE, floor(kernel_system(800, 7)), 2 / 3),
+    case("MEDA", BARE, floor(two_eigh(20), kernel_system(40, 6)), 2 / 3),
     case("NearestNeighbor", "scikit-learn's BLAS search", scikit_learn_nearest, 2),
     *(
         Case(name, "100,000 x 100", fitting(getattr(ours, name), hundred_thousand), memory_goal=1)

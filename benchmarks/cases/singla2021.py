@@ -74,6 +74,7 @@ PEER = "S3VM of semisupervised"
 CASES = [
     Case("TSVM", "g241c", fitting(TSVM, g241c), "LAMDA-SSL", lamda_tsvm, 2),
     Case("TSVM, label switching", "g241c", fitting(switching, g241c), "LAMDA-SSL", lamda_tsvm, 2),
+    Case("TSVM, label switching", "Spambase", fitting(switching, spambase)),
     Case("TSVM (C=3)", "g241c", fitting(partial(TSVM, C=3), g241c), PEER, semisupervised, 10),
     Case(
         "RampTSVM (C=3)", "g241c", fitting(partial(RampTSVM, C=3), g241c), PEER, semisupervised, 2
