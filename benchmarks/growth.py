@@ -17,6 +17,8 @@ ESTIMATORS = ("JTELM", "SpaceAdjustment", "PinTSVM", "ManifoldMKL", "DAESVM", "A
 #: The rows and the threads of each fit.
 FITS = ((20_000, 1), (200_000, 1), (200_000, 2))
 LIMIT_SECONDS = 180
+#: The fits take turns this many times, and each one's best time counts.
+N_ROUNDS = 2
 
 
 def warped_classes(n):
@@ -75,8 +77,10 @@ def measure(name, n, threads):
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ESTIMATORS:
+        rounds = [{fit: measure(name, *fit) for fit in FITS} for _ in range(N_ROUNDS)]
         for n, threads in FITS:
-            figures = measure(name, n, threads)
+            tries = (one[n, threads] for one in rounds)
+            figures = min(tries, key=lambda one: one.get("seconds", LIMIT_SECONDS))
             record(
                 DATA / "growth.csv",
                 {"method": name, "rows": str(n), "cores": str(threads)},
