@@ -6,11 +6,15 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[1] / "data"
+#: The sides of a comparison take turns this often at most, or until they have used these seconds.
+MOST_TURNS, SECONDS_FOR_TURNS = 15, 8
 
 #: Loads the data, untimed, and returns the work to time. The work returns its accuracy, or None.
 Side = Callable[[], Callable[[], float | None]]
@@ -88,22 +92,33 @@ def peak_gigabytes() -> float:
     return max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) * 1024 / 1e9
 
 
-def _measure_here(module: str, index: int, side: str) -> tuple[float, float | None, float]:
+@cache
+def _work(module: str, index: int, side: str) -> Callable[[], float | None]:
     warnings.simplefilter("ignore")
-    work = getattr(import_module(module).CASES[index], side)()
-    times: list[float] = []
-    # The first call loads compiled code, so it stands alone only for a slow peer.
-    alone = 5 if side == "other" else float("inf")
-    while (
-        not times or (len(times) == 1 and times[0] < alone) or (len(times) < 9 and sum(times) < 1)
-    ):
-        start = time.perf_counter()
-        accuracy = work()
-        times.append(time.perf_counter() - start)
-    return min(times), accuracy, peak_gigabytes()
+    return getattr(import_module(module).CASES[index], side)()
 
 
-def measure(module: str, index: int, side: str) -> tuple[float, float | None, float]:
-    """Return one side's best time, its accuracy and its peak gigabytes, from a fresh process."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measure_here, module, index, side).result()
+def _time_here(module: str, index: int, side: str) -> tuple[float, float | None, float]:
+    work, start = _work(module, index, side), time.perf_counter()
+    accuracy = work()
+    return time.perf_counter() - start, accuracy, peak_gigabytes()
+
+
+def measure(module: str, index: int, sides: list[str]) -> list[tuple[float, float | None, float]]:
+    """Return each side's best time, its accuracy and its peak gigabytes, from a process of its own.
+
+    The sides take turns, so that a slow spell of the machine falls on both.
+    """
+    calls: dict[str, list] = {side: [] for side in sides}
+    with ExitStack() as stack:
+        context = multiprocessing.get_context("spawn")
+        pools = {side: stack.enter_context(ProcessPoolExecutor(1, context)) for side in sides}
+        for turn in range(MOST_TURNS):
+            for side, pool in pools.items():
+                # A first call loads compiled code, so it stands alone only for a far slower peer.
+                if turn and side != "ours" and calls[side][0][0] > 5 * max(calls["ours"][-1][0], 1):
+                    continue
+                calls[side].append(pool.submit(_time_here, module, index, side).result())
+            if sum(call[0] for own in calls.values() for call in own[1:]) > SECONDS_FOR_TURNS:
+                break
+    return [(min(call[0] for call in own), *own[-1][1:]) for own in calls.values()]

@@ -15,9 +15,9 @@ GROUPS = [module.name for module in pkgutil.iter_modules([str(HERE / "cases")])]
 def compare(group: str, index: int) -> dict:
     case = import_module(f"cases.{group}").CASES[index]
     row = {}
-    row["seconds"], row["accuracy"], row["gigabytes"] = measure(f"cases.{group}", index, "ours")
-    if case.other:
-        seconds, accuracy, gigabytes = measure(f"cases.{group}", index, "other")
+    ours, *others = measure(f"cases.{group}", index, ["ours", "other"] if case.other else ["ours"])
+    row["seconds"], row["accuracy"], row["gigabytes"] = ours
+    for seconds, accuracy, gigabytes in others:
         seconds *= case.other_scale
         row |= {"other_seconds": seconds, "other_accuracy": accuracy, "other_gigabytes": gigabytes}
         row["ratio"] = seconds / row["seconds"]
