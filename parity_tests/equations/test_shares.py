@@ -47,3 +47,28 @@ def test_many_labels_give_the_shares_in_any_order_of_the_rows():
 def test_rows_that_are_all_equal_keep_the_labelled_shares():
     X, y = np.ones((12, 2)), np.array([0, 1, 1, 1, *[-1] * 8])
     assert class_shares(Kernel("rbf"), X, y) == pytest.approx([0.25, 0.75])
+
+
+def shifted_clusters(target_shares, seed):
+    """Draw 1,000 labelled rows and 1,000 shifted ones, of classes that are three clusters each."""
+    rng, k = np.random.default_rng(seed), len(target_shares)
+    y = np.append(np.arange(1000) % k, rng.choice(k, 1000, p=target_shares))
+    X = 1.5 * rng.normal(size=(k, 3, 10))[y, rng.integers(3, size=2000)]
+    X += rng.normal(size=X.shape)
+    X[1000:] += 0.5 * rng.normal(size=10)
+    return X, np.where(np.arange(2000) < 1000, y, -1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("n_classes", [2, 5, 20])
+def test_a_shift_of_the_features_is_not_taken_for_other_shares(n_classes, seed):
+    equal = np.full(n_classes, 1 / n_classes)
+    X, y = shifted_clusters(equal, seed)
+    assert np.abs(class_shares(make_kernel(X, "rbf", "scale"), X, y) - equal).sum() / 2 < 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_other_shares_are_noticed_beside_a_shift_of_the_features(seed):
+    X, y = shifted_clusters([0.85, 0.15], seed)
+    found = class_shares(make_kernel(X, "rbf", "scale"), X, y)[0]
+    assert abs(found - 0.85) < abs(found - 0.5)

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import KernelCenterer
 
 from transduct._types import Array, Matrix
 from transduct.blocks.distances import squared_norms
+from transduct.blocks.gap import gap_to_mixture
 from transduct.blocks.kernels import Kernel
 
 #: A labelled share is kept while the estimate is within this many standard errors of it. The
@@ -15,9 +17,22 @@ _STANDARD_ERRORS = 3.5
 _NEGLIGIBLE = 1e-12
 #: This many labelled rows describe a class well enough, and more would only take time.
 _MOST_MEMBERS = 200
+#: An estimate is checked on about this many labelled rows, and as many unlabelled ones.
+_ROWS_FOR_CHECK = 1000
+#: A gap of this many standard errors to every mixture of the classes puts the estimate in doubt.
+_DOUBTFUL_GAP = 2.0
+#: A shift of the features alone often gives the first share of the rows to other classes, and
+#: rarely the second.
+_BIAS, _CHANGE = 0.05, 0.2
 #: An unasked change of bias is at most this. TSVM's ramp loss is indifferent to rows this near the
 #: boundary.
 _LARGEST_SHIFT = 0.3
+
+
+def _spread_sample(chosen: Array, lengths: Array, most: int) -> Array:
+    """Take at most so many ``chosen`` rows, evenly by their ``lengths``, in whatever order."""
+    rows = np.flatnonzero(chosen)
+    return rows[np.argsort(lengths[rows])[:: 1 + (len(rows) - 1) // most]]
 
 
 def class_similarities(kernel: Kernel, X: Matrix, y: Array) -> Array:
@@ -28,9 +43,7 @@ def class_similarities(kernel: Kernel, X: Matrix, y: Array) -> Array:
     """
     lengths, members = squared_norms(X), np.zeros((len(y), y.max() + 1), dtype=bool)
     for label in range(y.max() + 1):
-        rows = np.flatnonzero(y == label)
-        step = 1 + (len(rows) - 1) // _MOST_MEMBERS
-        members[rows[np.argsort(lengths[rows])[::step]], label] = True  # whatever the rows' order
+        members[_spread_sample(y == label, lengths, _MOST_MEMBERS), label] = True
     left_out = members & (members.sum(axis=0) > 1)  # a class's only row stands for the others
     counts = members.sum(axis=0) - left_out
     if kernel.name == "precomputed":
@@ -68,15 +81,41 @@ def class_shares(kernel: Kernel, X: Matrix, y: Array) -> Array:
     # The further rows are from being purely of one class, the larger the estimate's error.
     squares = (mixtures - rounded) ** 2
     variance = np.maximum(squares[labeled].mean(axis=0), squares[~labeled].mean(axis=0))
-    error = np.sqrt(variance * (1 / labeled.sum() + 1 / np.sum(~labeled))) + 1e-9
     estimate = mixtures[~labeled].mean(axis=0)
+    error = np.sqrt(variance * (1 / labeled.sum() + 1 / np.sum(~labeled))) + 1e-9
     trust = np.clip(np.abs(estimate - given) / error - _STANDARD_ERRORS, 0, 1)
 
     # Where classes are apart, counting their rows is more exact, so the count is preferred.
     reach = _STANDARD_ERRORS * error
     counted = np.clip(rounded[~labeled].mean(axis=0), estimate - reach, estimate + reach)
     shares = np.maximum(given + trust * (counted - given), 0)
-    return shares / shares.sum()
+    shares /= shares.sum()
+    return _allow_for_shift(kernel, X, y, given, shares) if trust.any() else shares
+
+
+def _allow_for_shift(kernel: Kernel, X: Matrix, y: Array, given: Array, shares: Array) -> Array:
+    """Draw the estimated ``shares`` back towards the ``given`` ones if the features have shifted.
+
+    Such a shift changes the rows' similarity to each class too, and more rows do not average that
+    away. A kernel ridge classifier is misled far less. So the shares move no further than its
+    count of the classes, and only if that count has changed by more than a shift would explain.
+    """
+    lengths, quotas = squared_norms(X), np.ceil(_ROWS_FOR_CHECK * given).astype(int)
+    source = np.concatenate([_spread_sample(y == c, lengths, n) for c, n in enumerate(quotas)])
+    rows, l = np.append(source, _spread_sample(y < 0, lengths, _ROWS_FOR_CHECK)), len(source)
+    K = X[np.ix_(rows, rows)] if kernel.name == "precomputed" else kernel(X[rows])
+    if gap_to_mixture(K.copy(), y[source]).z < _DOUBTFUL_GAP:
+        return shares
+
+    K = KernelCenterer().fit(K[:l, :l]).transform(K[:, :l])
+    penalty, Y = K.diagonal().mean() / 2, np.eye(len(given))[y[source]]
+    outputs = given + K[l:] @ np.linalg.solve(K[:l] + penalty * np.eye(l), Y - given)
+    counted = np.bincount(outputs.argmax(axis=1), minlength=len(given)) / len(outputs)
+
+    by_chance = np.sqrt(2 / np.pi * given * (1 - given) * (1 / l + 1 / len(outputs)))
+    changed = np.interp(np.sum(np.abs(counted - given) - by_chance) / 2, (_BIAS, _CHANGE), (0, 1))
+    agreed = np.clip(shares, np.minimum(given, counted), np.maximum(given, counted))
+    return given + changed * (agreed / agreed.sum() - given)
 
 
 def expected_shares(setting: Any, kernel: Kernel, X: Matrix, y: Array) -> Array:
