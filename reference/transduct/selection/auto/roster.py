@@ -25,6 +25,8 @@ from transduct.selection.auto.views import (
 
 #: From this many labels, boosting is often the best model of a table and worth its five folds.
 _FEWEST_FOR_BOOSTING = 1000
+#: It grows trees for each class, and their leaves hold 20 rows, so it needs this many to a class.
+_FEWEST_IN_BOOSTED_CLASS = 50
 
 
 def views_of(X: Matrix, n_text: int) -> tuple[list[View], list[View]]:
@@ -88,7 +90,7 @@ def _on_single_columns(views: list[View], X: Matrix, y: Array) -> Iterator[Candi
         model, name = LogisticRegression(C=C), f"logistic regression (C = {C})"
         candidate = library.cross_validated("logistic", name, model, standardized, *labeled)
         yield replace(candidate, steady=C == 1)
-    if len(labeled[1]) >= _FEWEST_FOR_BOOSTING:
+    if len(labeled[1]) >= max(_FEWEST_FOR_BOOSTING, _FEWEST_IN_BOOSTED_CLASS * (y.max() + 1)):
         yield library.cross_validated(
             "boosting", "boosting", _boosting(len(labeled[1])), raw, *labeled
         )
