@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from transduct.experiments.evaluation import statistics
 
@@ -61,3 +62,11 @@ def test_methods_that_always_tie_do_not_differ():
     same = pd.DataFrame(np.ones((5, 3)), columns=list("abc"))
     assert statistics.friedman(same).pvalue == 1
     assert (statistics.against_the_rest(same, "a")["Holm p"] == 1).all()
+
+
+@pytest.mark.parametrize("n", [2, 5, 8, 20])
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_the_signed_rank_test_is_scipys_with_and_without_ties(n, decimals):
+    lead = np.random.default_rng(n).normal(1, 2, size=n).round(decimals)
+    expected = stats.wilcoxon(lead, zero_method="zsplit").pvalue
+    assert statistics.signed_rank_p(lead) == pytest.approx(expected)

@@ -14,6 +14,8 @@ from transduct.experiments.verdicts import SIGNIFICANCE
 
 #: Scores that agree to this many decimals are tied. The results file holds about eight.
 DECIMALS = 6
+#: Up to this many data sets, Wilcoxon's test tries every pattern of signs, as SciPy's does.
+_MOST_ENUMERATED = 13
 
 
 class Friedman(NamedTuple):
@@ -46,6 +48,18 @@ def holm(p: Array) -> Array:
     return np.minimum(adjusted, 1)
 
 
+def signed_rank_p(lead: Array) -> float:
+    """Return the two-sided p-value of Wilcoxon's test, with ties split between the sides.
+
+    SciPy gives the same, but one tie among a dozen data sets costs it seconds.
+    """
+    if len(lead) > _MOST_ENUMERATED and lead.any():
+        return float(stats.wilcoxon(lead, zero_method="zsplit").pvalue)
+    ranks = (np.sign(lead) * stats.rankdata(np.abs(lead)))[lead != 0]
+    signs = 1 - 2 * (np.arange(2 ** len(ranks))[:, None] >> np.arange(len(ranks)) & 1)
+    return float(np.mean(np.abs(signs @ ranks) >= abs(ranks.sum())))
+
+
 def against_the_rest(scores: pd.DataFrame, method: str) -> pd.DataFrame:
     """Set one method against each other one, with two-sided Wilcoxon signed-rank tests.
 
@@ -56,10 +70,7 @@ def against_the_rest(scores: pd.DataFrame, method: str) -> pd.DataFrame:
     table["wins"], table["ties"], table["losses"] = (
         outcome.sum() for outcome in (leads > 0, leads == 0, leads < 0)
     )
-    table["p"] = [
-        stats.wilcoxon(lead, zero_method="zsplit").pvalue if len(lead) > 1 and lead.any() else 1.0
-        for _, lead in leads.items()
-    ]
+    table["p"] = [signed_rank_p(lead.to_numpy(float)) for _, lead in leads.items()]
     table["Holm p"] = holm(table["p"].to_numpy(float))
     return table
 
