@@ -9,6 +9,7 @@ from transduct._types import Array, Matrix
 from transduct.blocks.distances import squared_norms
 from transduct.blocks.gap import gap_to_mixture
 from transduct.blocks.kernels import Kernel
+from transduct.blocks.labels import one_hot
 
 #: A labelled share is kept while the estimate is within this many standard errors of it. The
 #: labelled rows also define the classes, which can double the variance, so this allows for that.
@@ -108,7 +109,7 @@ def _allow_for_shift(kernel: Kernel, X: Matrix, y: Array, given: Array, shares: 
         return shares
 
     K = KernelCenterer().fit(K[:l, :l]).transform(K[:, :l])
-    penalty, Y = K.diagonal().mean() / 2, np.eye(len(given))[y[source]]
+    penalty, Y = K.diagonal().mean() / 2, one_hot(y[source], len(given))
     outputs = given + K[l:] @ np.linalg.solve(K[:l] + penalty * np.eye(l), Y - given)
     counted = np.bincount(outputs.argmax(axis=1), minlength=len(given)) / len(outputs)
 
