@@ -72,3 +72,11 @@ def test_other_shares_are_noticed_beside_a_shift_of_the_features(seed):
     X, y = shifted_clusters([0.85, 0.15], seed)
     found = class_shares(make_kernel(X, "rbf", "scale"), X, y)[0]
     assert abs(found - 0.85) < abs(found - 0.5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_labelled_rows_that_are_all_equal_give_shares_beside_a_shift(seed):
+    rng = np.random.default_rng(seed)
+    X = np.vstack([np.tile(rng.normal(size=3), (40, 1)), rng.normal(size=(200, 3)) + 2])
+    y = np.append(rng.integers(2, size=40), np.full(200, -1))
+    assert class_shares(Kernel("linear"), X, y).sum() == pytest.approx(1)

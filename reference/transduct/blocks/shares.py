@@ -109,7 +109,7 @@ def _allow_for_shift(kernel: Kernel, X: Matrix, y: Array, given: Array, shares: 
         return shares
 
     K = KernelCenterer().fit(K[:l, :l]).transform(K[:, :l])
-    penalty, Y = K.diagonal().mean() / 2, one_hot(y[source], len(given))
+    penalty, Y = K.diagonal().mean() / 2 or 1.0, one_hot(y[source], len(given))
     outputs = given + K[l:] @ np.linalg.solve(K[:l] + penalty * np.eye(l), Y - given)
     counted = np.bincount(outputs.argmax(axis=1), minlength=len(given)) / len(outputs)
 
