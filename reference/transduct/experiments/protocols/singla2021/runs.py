@@ -137,7 +137,7 @@ TABLES = [
     _compared("large", tasks.LARGE_SETS, [*TUNED_PRIMAL, PRIMAL_DEFAULT]),
     _compared("photographs", tasks.PHOTOGRAPH_SETS, _on_features([*TUNED_PRIMAL, PRIMAL_DEFAULT])),
     Table("Algorithm 2", tasks.LARGE_SETS, READINGS, n_seeds=3),
-    Table("CNN", tasks.THUMBNAILS, [Method("CNN", _cnn, slack=4, extra="torch")]),
+    Table("CNN", tasks.THUMBNAILS, [Method("CNN", _cnn, slack=2, extra="torch")]),
     Table("covertype", tasks.ALL_OF_COVER_TYPE, TUNED_PRIMAL, optional=True),
 ]
 TABLE = {table.name: table for table in TABLES}
